@@ -1,0 +1,1 @@
+"""Archive Claude Code sessions, see what a compaction removed, and get it back."""

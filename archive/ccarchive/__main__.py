@@ -1,0 +1,3 @@
+from ccarchive.cli import main
+
+main()

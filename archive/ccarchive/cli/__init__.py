@@ -1,0 +1,56 @@
+"""The command line: a small module per command, each loaded only when it is run."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from ccarchive.errors import ArchiveError, explain
+from ccarchive.text import harmless
+
+COMMANDS = [
+    *("demo", "install", "uninstall", "doctor"),
+    *("log", "diff", "restore", "search", "show", "pin", "handoff"),
+    *("snapshot", "verify", "forget", "sync", "config", "completion"),
+]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"ccarchive.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the exit's own flush would complain
+            ctx.exit(0)
+        except (ArchiveError, OSError, MemoryError) as error:
+            raise click.ClickException(harmless(explain(error))) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ccarchive")
+def cli() -> None:
+    """Archive Claude Code sessions, see what a compaction removed, and get it back.
+
+    Start with `ccarchive demo`, then `ccarchive install`.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    cli(prog_name="ccarchive", windows_expand_args=False)

@@ -1,0 +1,73 @@
+"""Shell completion of sessions and snapshots. It reads the archive as it stands, to stay quick."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from ccarchive import catalog
+from ccarchive.errors import ArchiveError
+from ccarchive.home import Home
+from ccarchive.names import current_project
+from ccarchive.text import file_name, shorten
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+_MOST = 60
+
+
+def sessions(
+    context: click.Context, parameter: click.Parameter, typed: str
+) -> list[CompletionItem]:
+    from click.shell_completion import CompletionItem
+
+    found = {entry.session: entry.title for entry in _entries(typed)}
+    return [CompletionItem(name, help=shorten(title, 60)) for name, title in found.items()]
+
+
+def snapshots(
+    context: click.Context, parameter: click.Parameter, typed: str
+) -> list[CompletionItem]:
+    from click.shell_completion import CompletionItem
+
+    session, at, _ = typed.partition("@")
+    entries = _entries(session)
+    if not at and len(entries) != 1:
+        return sessions(context, parameter, typed) + _commits(typed)
+    names = [] if at else [entries[0].session]
+    for entry in entries[:1]:
+        stem = session if at else entry.session
+        names += [
+            f"{stem}@{n + 1}:{half}" for n in range(entry.compactions) for half in ("pre", "post")
+        ]
+    return [CompletionItem(name) for name in names if name.startswith(typed)]
+
+
+def _commits(typed: str) -> list[CompletionItem]:
+    from click.shell_completion import CompletionItem
+
+    from ccarchive.store import snapshots as stored
+    from ccarchive.store.repository import Repository
+
+    try:
+        found = (
+            stored.with_prefix(Repository(Home.find()), typed)
+            if len(typed) > 1 and typed.isalnum()
+            else []
+        )
+    except (ArchiveError, OSError):
+        return []
+    return [CompletionItem(snapshot.id[:10], help=snapshot.manifest["event"]) for snapshot in found]
+
+
+def _entries(prefix: str) -> list[catalog.Entry]:
+    """This project's first. An id that the shell would have to quote is not offered."""
+    try:
+        entries = [e for e in catalog.load(Home.find()) if e.session.startswith(prefix)]
+    except (ArchiveError, OSError):
+        return []
+    project = current_project()
+    plain = [entry for entry in entries if file_name(entry.session) == entry.session]
+    return sorted(plain, key=lambda entry: not entry.is_in(project))[:_MOST]

@@ -1,0 +1,122 @@
+import os
+
+import click
+
+from ccarchive import changes
+from ccarchive.changes import Change
+from ccarchive.cli import complete, output
+from ccarchive.errors import BadInputError, NotFoundError
+from ccarchive.threads import FileThread
+from ccarchive.views import change as view
+from ccarchive.views import data
+from ccarchive.views.change import Pointers
+from ccarchive.views.terminal import argument
+
+
+@click.command("diff")
+@click.argument(
+    "targets",
+    nargs=-1,
+    metavar="[SESSION | FILE | SNAPSHOT SNAPSHOT]",
+    shell_complete=complete.snapshots,
+)
+@click.option(
+    "-n",
+    "number",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Which compaction; default: the latest.",
+)
+@click.option("--stat", is_flag=True, help="Only the figures.")
+@click.option("--full", is_flag=True, help="Every message, and the summary, in full.")
+@click.option("--html", metavar="FILE", help="Write a self-contained page.")
+@output.json_option
+@output.redact_option
+@output.force_option
+def command(
+    targets: tuple[str, ...],
+    number: int | None,
+    stat: bool,
+    full: bool,
+    html: str | None,
+    as_json: bool,
+    redact: bool,
+    force: bool,
+) -> None:
+    """Show what a compaction removed, and which decisions it lost."""
+    output.only_one(stat=stat, full=full, html=html, as_json=as_json)
+    if len(targets) > 2 or (len(targets) == 2 and number):
+        raise click.UsageError(
+            "Give a session, a file, or two snapshots. -n goes with the first two."
+        )
+    change, pointers = (
+        _between(*targets) if len(targets) == 2 else _single("".join(targets), number)
+    )
+    if redact:
+        change = output.masked(change)
+    nothing = not change.compaction and not change.removal.removed
+    if nothing:
+        (output.note if as_json else output.say)(_no_compaction(pointers, len(targets) == 2))
+    if as_json:
+        output.show_json(data.change(change))
+    elif html and not nothing:
+        from ccarchive.views import pages
+
+        output.export(html, pages.change_page(change), force or pages.is_ours(html))
+    elif not nothing:
+        lines = (view.full if full else view.stat if stat else view.screen)(
+            change, pointers, output.columns()
+        )
+        more = (
+            "Find a passage with `ccarchive search`, read it with `ccarchive show --line N`, "
+            "or use --json."
+        )
+        output.show(output.bounded(lines, lambda: more) if output.is_for_model() else lines)
+
+
+def _single(target: str, number: int | None) -> tuple[Change, Pointers]:
+    names = output.names()
+    path = os.path.expanduser(target)
+    if os.path.isfile(path):
+        change = changes.of_thread(names.home, FileThread(path), number)
+        return change, Pointers(
+            change.session[:8], argument(target) + (f" -n {number}" if number else ""), None
+        )
+    if target.endswith(".jsonl"):
+        raise NotFoundError(
+            f"There is no file {target}. If its session is archived, give the session's id."
+        )
+    thread, number = names.compaction(target, number)
+    change = changes.of_thread(names.home, thread, number)
+    label = names.label(thread)
+    if change.compaction is None:
+        return change, Pointers(label, argument(label), None)
+    number = change.compaction["number"]
+    again = argument(label) + (f" -n {number}" if number != change.total else "")
+    return change, Pointers(
+        label, again, None if change.lines_of else argument(f"{label}@{number}:pre")
+    )
+
+
+def _between(first: str, second: str) -> tuple[Change, Pointers]:
+    names = output.names()
+    earlier, later = names.snapshot(first), names.snapshot(second)
+    if earlier.tip.id != later.tip.id and any(s.id == later.tip.id for s in earlier.snapshots()):
+        raise BadInputError(f"{first} is later than {second}. Give the earlier snapshot first.")
+    change = changes.between(names.home, earlier, later, names.newest(later))
+    return change, Pointers(
+        names.label(later), f"{argument(first)} {argument(second)}", argument(first)
+    )
+
+
+def _no_compaction(pointers: Pointers, between: bool) -> str:
+    if between:
+        return (
+            "No compaction lies between these snapshots, and nothing left the "
+            f"context.\n`ccarchive log {argument(pointers.label)}` lists the compactions."
+        )
+    return (
+        f"Session {pointers.label} has no compaction yet, so nothing has been removed.\n"
+        "Run this again after Claude Code compacts, or after /compact.\n"
+        f"To read the conversation: ccarchive show {pointers.diff}"
+    )

@@ -1,0 +1,85 @@
+import click
+
+from ccarchive import budget, pins
+from ccarchive.cli import complete, output
+from ccarchive.cli.output import note, say
+from ccarchive.names import Names, current_project, current_session
+from ccarchive.text import one_line
+
+
+@click.command("pin")
+@click.argument("words", nargs=-1, metavar="[TEXT | list | remove ID]")
+@click.option("--session", shell_complete=complete.sessions, help="For this session only.")
+@click.option("--project", "for_project", is_flag=True, help="For every session of this project.")
+@click.option("--list", "listing", is_flag=True, help="The same as `pin list`.")
+@click.option("--remove", "removing", metavar="ID", help="The same as `pin remove ID`.")
+@output.json_option
+def command(
+    words: tuple[str, ...],
+    session: str | None,
+    for_project: bool,
+    listing: bool,
+    removing: str | None,
+    as_json: bool,
+) -> None:
+    """Pin words that go back to the model after every compaction.
+
+    Inside Claude Code a pin is for the current session; elsewhere, for this project.
+    """
+    output.only_one(session=session, project=for_project)
+    names, project = output.names(), current_project()
+    if session and session != current_session():
+        entry = names.lines(session)[0]
+        session, project = entry.session, project if entry.is_in(project) else entry.project
+    session = "" if for_project else session or current_session()
+    repository = names.repository
+    if len(words) == 2 and words[0] == "remove":
+        removing = words[1]
+    if removing:
+        say(
+            "Removed: "
+            f"{one_line(pins.remove(repository, removing, project, _sessions(names, session)).text)}"
+        )
+    elif listing or words in ((), ("list",)):
+        _list(pins.active(repository, project, _sessions(names, session)), names, as_json)
+    else:
+        pin = pins.add(repository, " ".join(words), project, session)
+        where = f"session {session[:8]}" if session else f"the project {project.root}"
+        say(f"Pinned {pin.id} for {where}.")
+        if (
+            sum(budget.length(p.text) + 3 for p in pins.active(repository, project, [session]))
+            > budget.LIMIT - 400
+        ):
+            note(
+                "The pins no longer all fit in what Claude Code passes on, "
+                "so some will be left out."
+            )
+
+
+def _sessions(names: Names, session: str) -> list[str]:
+    """Outside a session, the pins of all of this project's sessions are in view."""
+    return [session] if session else [e.session for e in names.sessions(project=current_project())]
+
+
+def _list(found: list[pins.Pin], names: Names, as_json: bool) -> None:
+    if as_json:
+        output.show_json(
+            [
+                {
+                    "id": p.id,
+                    "text": p.text,
+                    "time": p.time,
+                    "session": p.key if p.scope == "session" else None,
+                }
+                for p in found
+            ]
+        )
+    elif not found:
+        say('No pins here. Add one with: ccarchive pin "never edit the migrations"')
+    else:
+        for pin in found:
+            say(
+                f"{pin.id}  "
+                f"{'project' if pin.scope == 'project' else names.short(pin.key):<8}  "
+                f"{one_line(pin.text)}"
+            )

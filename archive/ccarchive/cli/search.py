@@ -1,0 +1,92 @@
+from collections.abc import Iterator
+
+import click
+
+from ccarchive import times
+from ccarchive.cli import complete, output
+from ccarchive.names import Names, current_project
+from ccarchive.search import tokens
+from ccarchive.search.query import ROLES, Hit, Query, search
+from ccarchive.text import encodable
+from ccarchive.views import data, hits
+
+
+class _Search(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A word like -rf or --force is something to look for, unless it is one of our options."""
+        ctx.ignore_unknown_options, ctx.help_option_names = True, ["--help"]
+        return super().parse_args(ctx, args)
+
+
+@click.command("search", cls=_Search)
+@click.argument("query", nargs=-1, required=True)
+@click.option("--all", "everything", is_flag=True, help="Search every project.")
+@click.option("--session", shell_complete=complete.sessions, help="Search one session.")
+@click.option(
+    "--role", "roles", type=click.Choice(list(ROLES)), multiple=True, help="Only these speakers."
+)
+@click.option("--tool", default="", metavar="NAME", help="Only one tool's input and output.")
+@click.option("--since", metavar="TIME", help="Not before this time.")
+@click.option("--until", metavar="TIME", help="Not after this time.")
+@click.option("--removed", is_flag=True, help="Only what a compaction removed.")
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 10**9),
+    default=20,
+    show_default=True,
+    help="Most hits to show.",
+)
+@output.json_option
+def command(
+    query: tuple[str, ...],
+    everything: bool,
+    session: str | None,
+    roles: tuple[str, ...],
+    tool: str,
+    since: str | None,
+    until: str | None,
+    removed: bool,
+    limit: int,
+    as_json: bool,
+) -> None:
+    """Find anything ever said in this project's sessions.
+
+    Every word must occur, in any case, from the start of a word. Double quotes keep words together.
+    """
+    names = output.names()
+    start = times.parse(since) if since else ""
+    end = times.parse(until, end=True, not_before=start) if until else ""
+    wanted = Query(
+        tokens.words(" ".join(query)), roles, encodable(tool), start, end, removed, limit
+    )
+    entries = (
+        names.lines(session)
+        if session
+        else names.sessions(project=None if everything else current_project())
+    )
+    found = search(names.home, entries, wanted, output.progress("Indexing"), output.note)
+    if as_json:
+        output.show_json([data.hit(hit, hits.command(hit, names.short)) for hit in found[:limit]])
+    elif found:
+        lines = _listing(names, found[:limit], wanted.words)
+        output.show(output.bounded(lines, lambda: _NARROW) if output.is_for_model() else lines)
+    else:
+        output.say(
+            "No match."
+            if everything or session
+            else "No match in this project. To search every one, add --all."
+        )
+    if len(found) > limit:
+        output.note(f"There are more. {_NARROW} Or use --limit {limit * 3}.")
+
+
+_NARROW = "Narrow it with more words, --role, --tool or --since."
+
+
+def _listing(names: Names, found: list[Hit], words: list[str]) -> Iterator[str]:
+    titles = {entry.session: entry.title for entry in names.entries}
+    for hit in found:
+        yield from [""] * (hit is not found[0])
+        yield from hits.listing(
+            hit, words, names.short, titles.get(hit.session, ""), output.columns()
+        )

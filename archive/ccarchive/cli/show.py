@@ -1,0 +1,178 @@
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+import click
+
+from ccarchive import reading, times
+from ccarchive.cli import complete, output
+from ccarchive.errors import BadInputError, NotFoundError
+from ccarchive.reading import Selection
+from ccarchive.threads import ArchivedThread, FileThread, Thread
+from ccarchive.transcript.records import Record
+from ccarchive.transcript.source import Transcript
+from ccarchive.views import conversation
+from ccarchive.views.conversation import Passage
+from ccarchive.views.terminal import argument
+
+
+@click.command("show")
+@click.argument(
+    "target", required=False, metavar="[SESSION|SNAPSHOT|FILE]", shell_complete=complete.snapshots
+)
+@click.option("--at", metavar="TIME", help="Around this time.")
+@click.option("--line", metavar="N|A-B", help="Around this line, or a range: 120-180, 120-.")
+@click.option("--since", metavar="TIME", help="From this time.")
+@click.option("--until", metavar="TIME", help="Up to this time.")
+@click.option(
+    "-C",
+    "--context",
+    "radius",
+    type=click.IntRange(0),
+    default=4,
+    show_default=True,
+    help="Messages on each side.",
+)
+@click.option("--user", "user_only", is_flag=True, help="Only your own words.")
+@click.option("--full", is_flag=True, help="Do not fold tool output or bound the length.")
+@click.option(
+    "--file", "side_file", metavar="NAME", help="A side file, such as a spilled tool result."
+)
+@click.option("--markdown", is_flag=True, help="As Markdown.")
+@click.option("--html", metavar="FILE", help="Write a self-contained page.")
+@click.option("-o", "--output", "path", metavar="FILE", help="Write Markdown to a file.")
+@output.redact_option
+@output.force_option
+def command(
+    target: str | None,
+    at: str | None,
+    line: str | None,
+    since: str | None,
+    until: str | None,
+    radius: int,
+    user_only: bool,
+    full: bool,
+    side_file: str | None,
+    markdown: bool,
+    html: str | None,
+    path: str | None,
+    redact: bool,
+    force: bool,
+) -> None:
+    """Read a session or snapshot as a conversation."""
+    output.only_one(at=at, line=line, since=since or until)
+    output.only_one(html=html, markdown=markdown or path)
+    names = output.names()
+    is_file = target and os.path.isfile(target)
+    thread: Thread = FileThread(target) if target and is_file else names.snapshot(target)
+    name = argument(target or names.label(thread))
+    if side_file:
+        shown, focus = _side_file(thread, side_file, line), None
+        name += f" --file {argument(side_file)}"
+    else:
+        shown, focus = _chosen(thread, at, line, since, until, radius, user_only)
+    title = thread.title or thread.session
+    if redact:
+        title, shown = output.masked((title, list(shown)))
+    if html:
+        from ccarchive.views import pages
+
+        output.export(html, pages.conversation_page(title, shown), force or pages.is_ours(html))
+    elif markdown or path:
+        output.export(
+            path or "-", (f"{row}\n" for row in conversation.markdown(title, shown)), force
+        )
+    else:
+        _print(shown, focus, name, full, whole=full or bool(side_file))
+
+
+def _chosen(
+    thread: Thread,
+    at: str | None,
+    line: str | None,
+    since: str | None,
+    until: str | None,
+    radius: int,
+    user_only: bool,
+) -> tuple[Iterable[Passage], int | None]:
+    transcript = thread.transcript()
+    first, last = _range(line) if line else (1, None)
+    if since:
+        since = times.parse(since, thread.active)
+        first = reading.first_line_from(transcript, since)
+    if until:
+        last = reading.last_line_by(
+            transcript, times.parse(until, thread.active, end=True, not_before=since or "")
+        )
+    if at:
+        first = last = reading.first_line_from(transcript, times.parse(at, thread.active))
+    if at or (line and line.strip(" Ll").isdecimal()):
+        records = reading.around(transcript, first, radius, user_only)
+        if line and not (records and records[-1].line >= first):
+            _require_line(transcript, first)
+        focus = next((record.line for record in records if record.line >= first), None)
+        found: Iterable[Record] = records
+    else:
+        found, focus = reading.select(transcript, Selection(first, last, user_only)), None
+    numbers = {compaction["uuid"]: compaction["number"] for compaction in thread.compactions}
+    return conversation.passages(found, numbers, user_only), focus
+
+
+def _range(typed: str) -> tuple[int, int | None]:
+    match = re.fullmatch(
+        r"L?(\d{0,12})(?:(-|:|–|\.\.)L?(\d{0,12}))?", typed.upper().replace(" ", "")
+    )
+    if not match or not (match[1] or match[3]):
+        raise BadInputError(
+            f"Cannot read {typed!r} as lines. Use a form like 120, 120-180 or 120-."
+        )
+    first = int(match[1] or 1)
+    last = first if not match[2] else int(match[3]) if match[3] else None
+    if first < 1 or (last is not None and last < first):
+        raise BadInputError(
+            f"{typed!r} is no range of lines: they count from 1, and the lower comes first."
+        )
+    return first, last
+
+
+def _require_line(transcript: Transcript, line: int) -> None:
+    if line > (total := reading.line_count(transcript)):
+        raise NotFoundError(f"There is no line {line}: the transcript has {total:,}.")
+
+
+def _side_file(thread: Thread, name: str, line: str | None) -> Iterable[Passage]:
+    files = thread.tip.side_files if isinstance(thread, ArchivedThread) else {}
+    if not isinstance(thread, ArchivedThread) or name not in files:
+        raise NotFoundError(
+            f"The snapshot has no file {name!r}. It has: {', '.join(list(files)[:20]) or 'none'}."
+        )
+    first, last = _range(line) if line else (1, None)
+    rows = b"".join(thread.tip.read(files[name])).decode(errors="replace").split("\n")[:last]
+    starts = range(first - 1, len(rows), 50)
+    return [Passage(i + 1, None, "tool_result", name, "\n".join(rows[i : i + 50])) for i in starts]
+
+
+def _print(shown: Iterable[Passage], focus: int | None, name: str, full: bool, whole: bool) -> None:
+    current, columns = 0, output.columns()
+
+    def rows() -> Iterator[str]:
+        nonlocal current
+        day = ""
+        for passage in shown:
+            current = passage.line
+            yield from conversation.for_terminal(
+                passage, columns, whole or passage.line == focus, day
+            )
+            day = conversation.day_of(passage) or day
+        if not current:
+            output.note(
+                "There are no messages there. Leave out the filters to read the whole session."
+            )
+
+    def more() -> str:
+        return (
+            f"This message in full: ccarchive show {name} --line {current} -C 0 --full. "
+            f"What follows: ccarchive show {name} --line {current + 1}-"
+        )
+
+    output.show(output.bounded(rows(), more) if output.is_for_model() and not full else rows())

@@ -1,0 +1,42 @@
+import click
+
+from ccarchive.cli import output
+from ccarchive.cli.output import note, say
+from ccarchive.errors import SyncError
+from ccarchive.sync.exchange import sync
+from ccarchive.text import count
+from ccarchive.views.listings import size
+
+
+@click.command("sync")
+@click.argument("url", required=False)
+@click.option("--key", "key_file", metavar="FILE", help="The sync.key from your first machine.")
+def command(url: str | None, key_file: str | None) -> None:
+    """Exchange what is new with a git remote, encrypted.
+
+    The first call takes the URL (a path, ssh or https) and remembers it.
+    """
+    names = output.names()
+    report = sync(names.repository, url, key_file, note, catch_up=names.sessions)
+    if report.sent_bytes or report.received:
+        say(
+            f"Sent {count(report.sent, 'update')} ({size(report.sent_bytes)}); received "
+            f"{count(report.received, 'update')}."
+        )
+    else:
+        say("Up to date.")
+    if report.purged:
+        note(
+            "Forgotten snapshots were taken off the remote's branch. "
+            "Until the host collects garbage it may "
+            "retain them, encrypted, as may its backups and any clone."
+        )
+    for key in report.outlived:
+        note(
+            f"{key} was forgotten elsewhere, but has later snapshots, "
+            "which were kept and still hold its text."
+        )
+    if report.skipped:
+        raise SyncError(
+            f"Not sent, as they are damaged: {', '.join(report.skipped)}. Run `ccarchive verify`."
+        )

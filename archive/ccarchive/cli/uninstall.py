@@ -1,0 +1,28 @@
+import os
+
+import click
+
+from ccarchive import install
+from ccarchive.cli.install import dry_run_option, scope_option
+from ccarchive.cli.output import say
+from ccarchive.client import settings, wiring
+from ccarchive.home import Home
+
+
+@click.command("uninstall")
+@scope_option
+@dry_run_option
+def command(scope: str, dry_run: bool) -> None:
+    """Remove the hooks. The archive is kept."""
+    home = Home.find()
+    file = install.uninstall(home, scope, os.getcwd(), dry_run)
+    if file.changed:
+        say(f"{'Would remove' if dry_run else 'Removed'} the hooks from {file.path}")
+    else:
+        say(f"There are no ccarchive hooks in {file.path}")
+    for other in wiring.SCOPES:
+        path = settings.path_of(other, os.getcwd())
+        if path != file.path and settings.mentions_us(path):
+            say(f"{path} still has some: ccarchive uninstall --scope {other}")
+    if os.path.isdir(home.repository):
+        say(f"The archive is kept in {home.root}")

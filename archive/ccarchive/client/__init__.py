@@ -1,0 +1,1 @@
+"""Claude Code's folders, settings and hook payloads."""

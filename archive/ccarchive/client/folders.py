@@ -1,0 +1,193 @@
+"""Finding a session's files in the client's folder. That folder holds credentials too, so only
+what is listed here is ever read, and no link is followed."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from ccarchive import system
+from ccarchive.client import projects
+from ccarchive.client.projects import Project
+from ccarchive.errors import AmbiguousError, NotFoundError
+from ccarchive.home import client_folder
+from ccarchive.system import listing
+
+_SIDE_FILES = re.compile(
+    r"subagents/(.+/)?[^/]+\.(jsonl|meta\.json)|tool-results/.+"
+    r"|tasks/([^/]+\.json|\.highwatermark)|plans/[^/]+\.md"
+)
+_SLUG_LENGTH = 200
+_PEEK = 1 << 16
+
+
+class Beginning(NamedTuple):
+    launch: str
+    first_uuid: str
+
+
+def session_of(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
+
+
+def slug(launch: str) -> str:
+    """The client's name for a launch folder, which it derives from UTF-16 units."""
+    units = memoryview(launch.encode("utf-16-le", "surrogatepass")).cast("H")
+    name = "".join(chr(u) if u < 128 and chr(u).isalnum() else "-" for u in units)
+    if len(name) <= _SLUG_LENGTH:
+        return name
+    digest = 0
+    for unit in units:
+        digest = (digest * 31 + unit) & 0xFFFFFFFF
+    digest, suffix = min(digest, 2**32 - digest), ""
+    while digest or not suffix:
+        digest, digit = divmod(digest, 36)
+        suffix = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + suffix
+    return f"{name[:_SLUG_LENGTH]}-{suffix}"
+
+
+def transcript_path(launch: str, session: str) -> str:
+    return os.path.join(client_folder(), "projects", slug(launch), f"{session}.jsonl")
+
+
+def config_of(transcript: str) -> str | None:
+    config, name = os.path.split(os.path.dirname(os.path.dirname(transcript)))
+    return config if name == "projects" else None
+
+
+def locate(session: str, hint: str = "") -> str | None:
+    """A session's transcript, even if `hint` is empty or stale."""
+    name = f"{session}.jsonl"
+    if os.path.basename(hint) == name and is_transcript(hint):
+        return os.path.abspath(hint)
+    found = [
+        path
+        for config in {client_folder(), config_of(hint) or client_folder()}
+        for project in listing(os.path.join(config, "projects"))
+        if os.path.basename(name) == name
+        and is_transcript(path := os.path.join(project.path, name))
+    ]
+    if not found and hint.endswith(".jsonl") and is_transcript(hint):
+        return os.path.abspath(hint)
+    return max(found, key=os.path.getmtime, default=None)
+
+
+def find(name: str, project: Project) -> str:
+    """A live transcript by its path, its session's id or a prefix; by default, the latest here."""
+    if os.path.exists(path := os.path.expanduser(name)):
+        return os.path.abspath(path)
+    live = sorted(transcripts(client_folder()), key=os.path.getmtime, reverse=True)
+    if not name:
+        own = (path for path in live if project.is_home_of(projects.around(beginning(path).launch)))
+        found = list(islice(own, 1))
+    else:
+        found = [path for path in live if session_of(path) == name]
+        found = found or [path for path in live if session_of(path).startswith(name)]
+    if len(sessions := set(map(session_of, found))) > 1:
+        raise AmbiguousError(repr(name), sorted(sessions))
+    if not found:
+        missing = (
+            f"no file or live session called {name!r}"
+            if name
+            else f"no live session of {project.root}"
+        )
+        raise NotFoundError(f"There is {missing}. Give a transcript's path, or use --all.")
+    return found[0]
+
+
+def is_transcript(path: str) -> bool:
+    """A link counts only if it leads to the same transcript kept elsewhere."""
+    if os.path.islink(path) and os.path.basename(os.path.realpath(path)) != os.path.basename(path):
+        return False
+    return os.path.isfile(path)
+
+
+def transcripts(config: str) -> Iterator[str]:
+    for project in listing(os.path.join(config, "projects")):
+        for entry in listing(project.path):
+            if entry.name.endswith(".jsonl") and (
+                entry.is_file(follow_symlinks=False) or is_transcript(entry.path)
+            ):
+                yield entry.path
+
+
+def side_files(transcript: str, plans: Iterable[str] = ()) -> dict[str, str]:
+    """The paths of a session's other files, by their names in a snapshot."""
+    found: dict[str, str] = {}
+    beside = os.path.splitext(transcript)[0]
+    if _is_folder(beside):
+        for name in ("subagents", "tool-results"):
+            found.update(_files_under(os.path.join(beside, name), name))
+    if config := config_of(transcript):
+        found.update(_files_under(os.path.join(config, "tasks", session_of(transcript)), "tasks"))
+        for plan in plans:
+            path = os.path.join(config, "plans", plan)
+            if (
+                os.path.isfile(path)
+                and _is_folder(os.path.dirname(path))
+                and not system.is_link(path)
+            ):
+                found[f"plans/{plan}"] = path
+    return {name: path for name, path in found.items() if is_side_name(name)}
+
+
+def is_side_name(name: str) -> bool:
+    """Also guards restore: no name from an archive may lead out of the folder it is put in."""
+    unsafe = re.search(r"[\\:\x00-\x1f]|(^|/)[. ]*(/|$)", name)
+    return bool(_SIDE_FILES.fullmatch(name)) and not unsafe
+
+
+def side_path(transcript: str, name: str) -> str:
+    """Where the client looks for a side file."""
+    config = config_of(transcript)
+    kind, _, rest = name.partition("/")
+    if config and kind == "tasks":
+        return os.path.join(config, kind, session_of(transcript), rest)
+    if config and kind == "plans":
+        return os.path.join(config, kind, rest)
+    return os.path.join(os.path.splitext(transcript)[0], *name.split("/"))
+
+
+def beginning(transcript: str) -> Beginning:
+    """The launch folder and first message, read from the two ends of the file."""
+    folders: list[str] = []
+    uuids: list[str] = []
+    with system.open_regular(transcript) as file:
+        block = b""
+        while not folders and (more := file.read(_PEEK)):
+            block = block[-4096:] + more
+            folders, uuids = _values("cwd", block), uuids or _values("uuid", block)
+        filed_under = os.path.basename(os.path.dirname(transcript))
+        if folders and slug(folders[0]) != filed_under:
+            # A copy that was resumed in another folder still opens with the old one.
+            file.seek(max(os.fstat(file.fileno()).st_size - _PEEK, 0))
+            later = dict.fromkeys(folders + _values("cwd", file.read(_PEEK)))
+            folders = [folder for folder in later if slug(folder) == filed_under] or folders
+    return Beginning(folders[0] if folders else "", uuids[0] if uuids else "")
+
+
+def _values(key: str, block: bytes) -> list[str]:
+    found = []
+    for quoted in re.findall(rb'"%s": ?("(?:[^"\\\n]|\\.){1,2000}")' % key.encode(), block):
+        with suppress(ValueError):
+            value = json.loads(quoted)
+            if value.isprintable() or "\u3000" in value:
+                found.append(value)
+    return found
+
+
+def _is_folder(path: str) -> bool:
+    return os.path.isdir(path) and not system.is_link(path)
+
+
+def _files_under(folder: str, prefix: str) -> Iterator[tuple[str, str]]:
+    for entry in listing(folder) if _is_folder(folder) else []:
+        if entry.is_file(follow_symlinks=False):
+            yield f"{prefix}/{entry.name}", entry.path
+        elif prefix.count("/") < 8:
+            yield from _files_under(entry.path, f"{prefix}/{entry.name}")

@@ -1,0 +1,116 @@
+"""SessionStart: the one hook whose message the user sees and whose context the model gets."""
+
+from __future__ import annotations
+
+import os
+
+from ccarchive import coverage, health, times
+from ccarchive.client import payload as payloads
+from ccarchive.client import settings
+from ccarchive.errors import ArchiveError, explain
+from ccarchive.events.call import Call
+from ccarchive.store import branches
+
+
+def session_start(call: Call) -> None:
+    if call.payload.agent:
+        return
+    speaks = call.speaks()
+    if call.payload.source == "compact":
+        steps = [_report_compaction, _give_back_pins] if speaks else []
+    else:
+        steps = [_report_trouble, _deliver_handoff] if speaks else []
+        steps.append(_sweep)
+    for step in steps:
+        with call.recording_failure():
+            step(call)
+
+
+def _report_compaction(call: Call) -> None:
+    if call.project.matches(call.config["exclude"]) or _is_forgotten(call):
+        return
+    failure = health.last_error(call.home, call.payload.session)
+    if reason := failure["reason"] if failure else _unwritable(call):
+        call.for_user.append(f"this compaction was not archived. {reason} See `ccarchive doctor`.")
+    else:
+        call.for_user.append("saved. To see what this compaction removed, run `ccarchive diff`")
+
+
+def _give_back_pins(call: Call) -> None:
+    if branches.stamps(call.home.repository, branches.PINS):
+        from ccarchive import recall
+
+        call.for_model += recall.pins_text(call.home, call.project, call.payload.session)
+
+
+def _report_trouble(call: Call) -> None:
+    if reason := _unwritable(call):
+        call.for_user.append(f"sessions are not being archived. {reason}")
+    elif call.config.problem:
+        paused = "archiving is paused. " if call.config.exclusions_unsure else ""
+        call.for_user.append(paused + call.config.problem)
+    elif failure := health.take_untold(call.home):
+        call.for_user.append(
+            f"{failure['event']} failed {times.friendly(failure['time'])}. {failure['reason']} "
+            "See `ccarchive doctor`."
+        )
+
+
+def _deliver_handoff(call: Call) -> None:
+    fresh = call.payload.source in ("startup", "clear") and payloads.is_interactive()
+    if fresh and branches.stamps(call.home.repository, branches.HANDOFFS):
+        from ccarchive.handoff import delivery
+
+        if delivered := delivery.take(call.home, call.project, call.config["handoff.hours"]):
+            call.for_user.append(delivered.for_user)
+            call.for_model += filter(None, [delivered.for_model])
+
+
+def _sweep(call: Call) -> None:
+    """The first start only announces the import, so that there is time to leave a project out."""
+    everywhere = call.scope == "user" or (call.scope == "plugin" and not _plugin_is_local(call))
+    if not everywhere and not call.project.root:
+        return
+    covered = coverage.here(call.scope, "" if everywhere else call.project.root)
+    if not coverage.add(call.home, covered):
+        call.in_background("sweep")
+        return
+    call.home.advertise()
+    what = (
+        f"all in {os.path.join(covered.client, 'projects')}"
+        if everywhere
+        else f"those of {covered.project}"
+    )
+    call.for_user.append(
+        f"from the next start, past sessions ({what}) are imported into {call.home.root}. "
+        "To leave a project out: `ccarchive config set exclude PATH`"
+    )
+
+
+def _plugin_is_local(call: Call) -> bool:
+    try:
+        enabled = {
+            scope: settings.Settings(settings.path_of(scope, call.payload.launch)).enables_plugin()
+            for scope in ("user", "project", "local")
+        }
+    except ArchiveError:
+        return True
+    return any(enabled.values()) and not enabled["user"]
+
+
+def _is_forgotten(call: Call) -> bool:
+    if not branches.with_key(call.home.repository, branches.FORGOTTEN, call.payload.session):
+        return False
+    from ccarchive import forgotten
+    from ccarchive.store.repository import Repository
+
+    return forgotten.is_forgotten(Repository(call.home), call.payload.session)
+
+
+def _unwritable(call: Call) -> str:
+    try:
+        branches.check_format(call.home.repository)
+        health.probe(call.home)
+    except (OSError, ArchiveError) as error:
+        return explain(error)
+    return ""

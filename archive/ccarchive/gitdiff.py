@@ -1,0 +1,51 @@
+"""Git's textconv driver. It turns a snapshot's manifest into the model's context at that
+snapshot, so that stock `git diff PRE POST` shows what the compaction removed."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+
+from ccarchive.errors import ArchiveError
+from ccarchive.home import Home
+from ccarchive.loss import removal
+from ccarchive.store import snapshots
+from ccarchive.store.manifest import PRE
+from ccarchive.store.repository import Repository
+from ccarchive.text import harmless
+from ccarchive.threads import ArchivedThread
+
+
+def convert(repository: Repository, manifest: bytes) -> Iterator[str]:
+    snapshot, tip = snapshots.with_manifest(repository, manifest)
+    file, number = snapshot.manifest["file"], snapshot.manifest["compaction"]
+    yield f"{snapshot.manifest['event']} {snapshot.manifest['time']}"
+    if number is None:
+        messages = removal.current(ArchivedThread(snapshot).transcript()).kept
+    else:
+        thread = ArchivedThread(tip, file)
+        compaction = thread.compaction(number)
+        transcript = thread.transcript(compaction)
+        found = removal.at_boundary(transcript, transcript.index_of(compaction["uuid"]) or 0)
+        messages = found.before if snapshot.manifest["event"] == PRE else found.kept
+        if snapshot.manifest["event"] != PRE:
+            yield from ("", "## summary", found.summary)
+    for message in messages:
+        yield from ("", f"## line {message.line}: {message.kind}", message.text)
+
+
+def main() -> None:
+    with open(sys.argv[1], "rb") as file:
+        manifest = file.read()
+    home = Home(os.path.dirname(os.path.abspath(os.environ.get("GIT_DIR", "."))))
+    home.repository = os.path.abspath(os.environ.get("GIT_DIR", "."))
+    try:
+        text = "\n".join(convert(Repository(home), manifest))
+    except ArchiveError as error:
+        text = f"{manifest.decode(errors='replace')}{error}"
+    sys.stdout.buffer.write(harmless(text).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    main()

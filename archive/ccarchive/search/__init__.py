@@ -1,0 +1,1 @@
+"""Full-text search, on a disposable SQLite FTS5 index."""

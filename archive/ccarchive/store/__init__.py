@@ -1,0 +1,1 @@
+"""Snapshots and documents in git and zstd. docs/format.md states the invariants."""

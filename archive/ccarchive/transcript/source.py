@@ -1,0 +1,76 @@
+"""A transcript that can be read a segment at a time. Segments lie between compactions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from ccarchive.transcript import lines
+from ccarchive.transcript.outline import Position
+from ccarchive.transcript.records import Reader, Record
+
+ReadRange = Callable[[int, int], Iterable[bytes]]
+
+
+class Transcript(NamedTuple):
+    read: ReadRange
+    size: int
+    boundaries: list[Position]
+    subagent: bool
+    # (offset, line) of lines from which reading is cheap.
+    starts: Sequence[tuple[int, int]] = ((0, 1),)
+
+    def index_of(self, uuid: str) -> int | None:
+        return next((i for i, found in enumerate(self.boundaries) if found.uuid == uuid), None)
+
+    def segment(self, index: int, reader: Reader | None = None) -> list[Record]:
+        """The records from boundary `index - 1`, or the top, to before boundary `index`."""
+        opening = self.boundaries[index - 1] if index else Position("", 0, 1)
+        closing = self.boundaries[index] if index < len(self.boundaries) else None
+        chunks = self.read(opening.offset, closing.offset if closing else self.size)
+        reader = reader or Reader()
+        records = reader.read(chunks, opening.line)
+        # A record glued in front of a boundary belongs to the segment before it.
+        start = next((i for i, r in enumerate(records) if r.uuid == opening.uuid and index), 0)
+        glued = self._glued_before(closing) if closing else []
+        return self.own(records[start:] + [r for r in glued if r.uuid not in reader.seen])
+
+    def opening(self, index: int) -> list[Record]:
+        """Boundary `index` and what the client wrote after it, up to the first new reply."""
+        position = self.boundaries[index]
+        following = self.boundaries[index + 1 :]
+        end = next((p.offset for p in following if p.offset > position.offset), self.size)
+        records: list[Record] = []
+        reader = Reader()
+        for line, raw in enumerate(lines.split(self.read(position.offset, end)), position.line):
+            for record in self.own(reader.read([raw or b""], line)):
+                if records or record.uuid == position.uuid:
+                    records.append(record)
+                    preserved = records[0].boundary.preserved if records[0].boundary else []
+                    if record.model and record.uuid not in preserved:
+                        return records[:-1]
+        return records
+
+    def carried(self, index: int, segment: list[Record]) -> list[Record]:
+        """The earlier records that the boundary opening segment `index` preserved."""
+        found: list[Record] = []
+        wanted = _preserved(segment) - {record.uuid for record in segment}
+        while wanted and index > 0:
+            index -= 1
+            segment = self.segment(index)
+            found[:0] = [record for record in segment if record.uuid in wanted]
+            wanted = (wanted - {record.uuid for record in found}) & _preserved(segment)
+        return found
+
+    def _glued_before(self, position: Position) -> list[Record]:
+        raw = next(lines.split(self.read(position.offset, self.size)), None)
+        records = Reader().read([raw or b""], position.line)
+        return records[: next((i for i, r in enumerate(records) if r.boundary), 0)]
+
+    def own(self, records: list[Record]) -> list[Record]:
+        """Early clients wrote their subagents' records into the main file."""
+        return records if self.subagent else [r for r in records if not r.sidechain]
+
+
+def _preserved(segment: list[Record]) -> set[str]:
+    return set(segment[0].boundary.preserved) if segment and segment[0].boundary else set()

@@ -1,0 +1,212 @@
+"""A compaction in the terminal: one screen, its figures, or all of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ccarchive import times
+from ccarchive.changes import Change
+from ccarchive.loss.digest import said_in
+from ccarchive.loss.lost import Lost
+from ccarchive.text import count, one_line, shorten, width
+from ccarchive.views import conversation, labels, terminal
+from ccarchive.views.terminal import paint
+
+_SCREEN_ROWS = 23
+_GUTTER = 16
+
+
+class Pointers(NamedTuple):
+    """How the user can name this diff, and the snapshot before it, in a further command."""
+
+    label: str
+    diff: str
+    before: str | None
+
+
+def screen(change: Change, pointers: Pointers, columns: int) -> list[str]:
+    head = _header(change, pointers, columns)
+    foot = [row for note in labels.caveats(change) for row in terminal.paragraph(note, columns)]
+    if change.unavailable:
+        return [*head, *foot]
+    foot = [
+        *_also_gone(change, columns),
+        *foot,
+        *_summary_opening(change, columns),
+        *_next_steps(change, pointers),
+    ]
+    room = max(_SCREEN_ROWS - len(head) - len(foot) - 1, 5)
+    body = _your_words(change, columns, room) if change.compaction else []
+    return [*head, *body, *([""] if body else []), *foot]
+
+
+def stat(change: Change, pointers: Pointers, columns: int) -> Iterator[str]:
+    yield from _header(change, pointers, columns)
+    rows = []
+    for kind, label in labels.KINDS.items():
+        removed = [len(record.text) for record in change.removal.removed if record.kind == kind]
+        kept = [len(record.text) for record in change.removal.kept if record.kind == kind]
+        if removed or kept:
+            rows.append(
+                [label, *(f"{n:,}" for n in (len(removed), sum(removed), len(kept), sum(kept)))]
+            )
+    if rows:
+        yield from terminal.table(
+            ["", "removed", "characters", "kept", "characters"], rows, range(1, 5)
+        )
+        yield ""
+    if change.compaction and not change.unavailable:
+        found = change.losses
+        yield f"New summary: {count(len(change.removal.summary), 'character')}"
+        yield (
+            f"You said {count(found.said, 'thing')}: {len(found.lost)} lost, "
+            f"{count(len(found.decisions), 'decision')} among them"
+        )
+    for note in labels.caveats(change):
+        yield from terminal.paragraph(note, columns)
+
+
+def full(change: Change, pointers: Pointers, columns: int) -> Iterator[str]:
+    yield from _header(change, pointers, columns)
+    for note in labels.caveats(change):
+        yield from [*terminal.paragraph(note, columns), ""]
+    found, removal = change.losses, change.removal
+    if change.compaction and not change.unavailable and not found.decisions:
+        yield from (paint(labels.verdict(change), "green"), "")
+    groups = {
+        "Decisions the summary lost": found.decisions,
+        "Other things you said that are gone": [item for item in found.lost if not item.decision],
+        "Cannot tell": [Lost(said, [], False, "", change.session, 0) for said in found.undecidable],
+    }
+    for title, items in groups.items():
+        if items:
+            yield paint(f"{title} ({len(items)})", "bold")
+            yield from (row for item in items for row in _item(change, item, columns, None))
+            yield ""
+    for title, facts in labels.fact_groups(change):
+        yield paint(f"{title} ({len(facts)})", "bold")
+        yield from (
+            f"  {paint(f'L{line:<6}', 'dim')} {shorten(text, columns - 10)}" for text, line in facts
+        )
+        yield ""
+    if removal.summary:
+        yield paint("The summary that replaced it", "bold")
+        yield from [*conversation.body(removal.summary, "+ "), ""]
+    for title, records, sign in (("Removed", removal.removed, "- "), ("Kept", removal.kept, "  ")):
+        yield paint(f"{title} ({len(records):,})", "bold")
+        for record in records:
+            note = (
+                "cleared"
+                if record in removal.cleared
+                else "sent again" * (record in removal.resent)
+            )
+            yield conversation.caption(record, labels.speaker(record), note)
+            yield from conversation.body(record.text, sign)
+        yield ""
+
+
+def _header(change: Change, pointers: Pointers, columns: int) -> list[str]:
+    first = " · ".join(labels.heading(change))
+    label = f"({shorten(pointers.label, 40)})"
+    room = columns - width(first) - width(label) - 6
+    title = f'"{shorten(change.title, room)}" ' if change.title and room > 8 else ""
+    return [f"{paint(first, 'bold')} · {title}{label}", " · ".join(labels.totals(change)), ""]
+
+
+def _your_words(change: Change, columns: int, room: int) -> list[str]:
+    found = change.losses
+    others = [item for item in reversed(found.lost) if not item.decision]
+    if found.decisions:
+        rows, items = (
+            [paint(f"Decisions the summary lost ({len(found.decisions)})", "bold")],
+            found.decisions,
+        )
+    elif others:
+        rows = [
+            paint(labels.verdict(change), "green"),
+            paint(f"Other things you said that are gone ({len(others)})", "bold"),
+        ]
+        items = others
+    else:
+        rows = [paint(row, "green") for row in terminal.paragraph(labels.verdict(change), columns)]
+        said = [s for s in reversed(said_in(change.removal.removed)) if s.route != "plan"]
+        items = [Lost(one, [], False, "", change.lines_of or change.session, 0) for one in said]
+        rows += [paint(f"Your words that left the context ({len(items)})", "bold")] if items else []
+    shown: list[Lost] = []
+    most_rows = 3 if len(items) * 4 <= room else 2 if found.decisions else 1
+    used = len(rows)
+    for item in items:
+        used += len(_item(change, item, columns, most_rows))
+        if used > room - (item is not items[-1]):
+            break
+        shown.append(item)
+    for item in shown if found.decisions else reversed(shown):
+        rows += _item(change, item, columns, most_rows)
+    if len(shown) < len(items):
+        rows.append(paint(f"  … and {len(items) - len(shown)} more", "dim"))
+    return rows
+
+
+def _item(change: Change, item: Lost, columns: int, most_rows: int | None) -> list[str]:
+    room = columns - _GUTTER
+    rows = terminal.marked(item.said.text, item.missing, room, most_rows)
+    notes = [f"← asked: {item.question}"] if item.question and most_rows != 1 else []
+    if item.session != (change.lines_of or change.session):
+        notes.append(f"in session {item.session[:8]}")
+    if item.went_at and change.total > 1 and most_rows != 1:
+        went = f"(went at compaction {item.went_at})"
+        if width(one_line(rows[-1])) + len(went) < room:
+            rows[-1] += " " + paint(went, "dim")
+        else:
+            notes.append(went)
+    if most_rows and len(notes) > 1 and width(" ".join(notes)) <= room * 2 - 20:
+        notes = [" ".join(notes)]
+    for note in notes:
+        rows += [paint(row, "dim") for row in terminal.marked(note, [], room, most_rows and 2)]
+    place = f"  {times.clock(item.said.time)}  L{item.said.line}".ljust(_GUTTER - 1) + " "
+    return [paint(place, "dim") + rows[0], *(" " * _GUTTER + row for row in rows[1:])]
+
+
+def _also_gone(change: Change, columns: int) -> list[str]:
+    facts, found = change.facts, change.losses
+    others = len(found.lost) - len(found.decisions) if found.decisions else 0
+    failed = f", {len(facts.failed)} failed" if facts.failed else ""
+    amounts = [
+        (others, count(others, "other thing") + " you said"),
+        (len(facts.read), count(len(facts.read), "file") + " read"),
+        (
+            len(facts.edited),
+            f"{len(facts.edited)} edited"
+            if facts.read
+            else count(len(facts.edited), "file") + " edited",
+        ),
+        (len(facts.commands), count(len(facts.commands), "command") + failed),
+        (len(facts.urls), count(len(facts.urls), "URL")),
+        (len(facts.plans), count(len(facts.plans), "approved plan")),
+        (len(facts.open_tasks), count(len(facts.open_tasks), "open task")),
+    ]
+    parts = [words for amount, words in amounts if amount]
+    return (
+        terminal.joined([f"Also gone: {parts[0]}", *parts[1:]], columns, " " * 11) if parts else []
+    )
+
+
+def _summary_opening(change: Change, columns: int) -> list[str]:
+    summary = change.removal.summary
+    if not summary:
+        return ["The summary has not been written to the transcript."] if change.compaction else []
+    lead = f"Summary ({count(len(summary), 'character')}): "
+    opening = summary.partition("Summary:\n")[2] or summary.partition("\n")[2] or summary
+    return [
+        lead + paint(shorten(opening.partition("\n\nIf you need")[0], columns - len(lead)), "dim")
+    ]
+
+
+def _next_steps(change: Change, pointers: Pointers) -> list[str]:
+    steps = {"everything": f"ccarchive diff {pointers.diff} --full"}
+    if pointers.before and change.losses.decisions:
+        steps["decisions"] = f"ccarchive restore {pointers.before} --decisions"
+    if pointers.before and not change.agent:
+        steps["go back"] = f"ccarchive restore {pointers.before} --resume"
+    return [f"  {name:<12}{paint(command, 'cyan')}" for name, command in steps.items()]

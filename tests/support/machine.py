@@ -1,0 +1,115 @@
+"""A user's machine in a scratch folder, driven through the installed commands."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+from ccarchive.client.folders import slug
+from tests.support.sessions import Session
+
+BIN = Path(sys.executable).parent
+REPOSITORY = Path(__file__).parents[2]
+SHARED = REPOSITORY.parent / "shared"
+
+
+class Machine:
+    def __init__(self, root: Path, project="project"):
+        self.root = root
+        self.home = root / "archive"
+        self.git_dir = self.home / "archive.git"
+        self.config = root / "config"
+        self.project = root / project
+        for folder in (root / "home", self.config, self.project):
+            folder.mkdir(parents=True, exist_ok=True)
+        self.env = {
+            "PATH": os.pathsep.join([str(BIN), os.environ["PATH"]]),
+            "HOME": str(root / "home"),
+            "USERPROFILE": str(root / "home"),
+            "CLAUDE_CONFIG_DIR": str(self.config),
+            "CCARCHIVE_HOME": str(self.home),
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "TZ": "UTC",
+            "LANG": "C.UTF-8",
+        }
+
+    def session(self, name=None, project=None, **options):
+        project = project or self.project
+        path = self.config / "projects" / slug(str(project)) / f"{name or uuid.uuid4()}.jsonl"
+        return Session(path, project, **options)
+
+    def run(self, *arguments, status=0, cwd=None, env=None, given="", text=True, **options):
+        """Runs `ccarchive`. It must exit with `status` (None: any), and never with a traceback."""
+        result = subprocess.run(
+            [BIN / "ccarchive", *map(str, arguments)],
+            cwd=cwd or self.project,
+            env=self.env | (env or {}),
+            input=given if text else given.encode(),
+            capture_output=True,
+            encoding="utf-8" if text else None,
+            timeout=120,
+            **options,
+        )
+        assert "Traceback" not in str(result.stderr), result.stderr
+        assert status in (None, result.returncode), (result.stdout, result.stderr)
+        return result
+
+    def out(self, *arguments, **options):
+        return self.run(*arguments, **options).stdout
+
+    def error(self, *arguments, **options):
+        return self.run(*arguments, status=1, **options).stderr
+
+    def json(self, *arguments, **options):
+        return json.loads(self.out(*arguments, "--json", **options))
+
+    def restored(self, snapshot):
+        return self.out("restore", snapshot, "-o", "-", text=False)
+
+    def hook_command(self, event):
+        """The line that `ccarchive install` wrote."""
+        groups = json.loads((self.config / "settings.json").read_text())["hooks"][event]
+        return next(h["command"] for g in groups for h in g["hooks"] if "ccarchive" in h["command"])
+
+    def payload(self, event, session, **fields):
+        common = {
+            "session_id": session.id,
+            "transcript_path": str(session.path),
+            "cwd": str(session.cwd),
+        }
+        return json.dumps(common | {"hook_event_name": event} | fields)
+
+    def hook(self, event, session, env=None, command=None, status=0, preexec_fn=None, **fields):
+        """Runs the installed hook as the client does. Returns its reply, or {} for none."""
+        result = subprocess.run(
+            ["sh", "-c", command or self.hook_command(event)],
+            input=self.payload(event, session, **fields),
+            cwd=self.project,
+            env=self.env | (env or {}),
+            capture_output=True,
+            text=True,
+            timeout=60,
+            preexec_fn=preexec_fn,
+        )
+        assert result.returncode == status, result.stderr
+        return json.loads(result.stdout or "{}")
+
+    def git(self, *arguments):
+        line = ["git", "-C", self.git_dir, *arguments]
+        return subprocess.run(line, env=self.env, capture_output=True, text=True, check=True).stdout
+
+    def settle(self, patience=40):
+        """Wait for the processes that hooks have detached."""
+        deadline = time.monotonic() + patience
+        while self._background_is_busy():
+            assert time.monotonic() < deadline, "a background process does not end"
+            time.sleep(0.05)
+
+    def _background_is_busy(self):
+        listing = subprocess.run(
+            ["ps", "-Aww", "-o", "args"], capture_output=True, text=True
+        ).stdout
+        return f"--background {self.home} " in listing
