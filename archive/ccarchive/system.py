@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import stat
 import sys
@@ -12,7 +13,6 @@ from ccarchive.errors import BusyError
 TYPE_CHECKING = False  # importing typing would be a third of the prompt hook's time
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
-    from io import BufferedReader
 
 _BINARY = getattr(os, "O_BINARY", 0)
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
@@ -108,13 +108,13 @@ def detach(arguments: list[str], folder: str) -> None:
     )
 
 
-def open_regular(path: str, follow: bool = True) -> BufferedReader:
+def open_regular(path: str, follow: bool = True) -> io.BufferedReader:
     """Open a plain file. A pipe or a device, which could block for ever, is refused."""
     descriptor = os.open(path, os.O_RDONLY | _BINARY | _NO_BLOCK | (0 if follow else _NO_FOLLOW))
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(0, "Not a regular file", path)
-    return open(descriptor, "rb", buffering=1 << 18)
+    return io.BufferedReader(io.FileIO(descriptor), 1 << 18)
 
 
 def listing(folder: str) -> list[os.DirEntry[str]]:

@@ -18,14 +18,14 @@ def command(url: str | None, key_file: str | None) -> None:
     """
     names = output.names()
     report = sync(names.repository, url, key_file, note, catch_up=names.sessions)
-    if report.sent_bytes or report.received:
+    if report.sent.size or report.received:
         say(
-            f"Sent {count(report.sent, 'update')} ({size(report.sent_bytes)}); received "
+            f"Sent {count(report.sent.branches, 'update')} ({size(report.sent.size)}); received "
             f"{count(report.received, 'update')}."
         )
     else:
         say("Up to date.")
-    if report.purged:
+    if report.sent.purged:
         note(
             "Forgotten snapshots were taken off the remote's branch. "
             "Until the host collects garbage it may "
@@ -36,7 +36,8 @@ def command(url: str | None, key_file: str | None) -> None:
             f"{key} was forgotten elsewhere, but has later snapshots, "
             "which were kept and still hold its text."
         )
-    if report.skipped:
+    if report.sent.skipped:
         raise SyncError(
-            f"Not sent, as they are damaged: {', '.join(report.skipped)}. Run `ccarchive verify`."
+            f"Not sent, as they are damaged: {', '.join(report.sent.skipped)}. "
+            "Run `ccarchive verify`."
         )

@@ -39,4 +39,6 @@ def write(repository: Repository, kind: str, key: str, document: dict[str, Any])
     blob = repository.objects.put_json({**document, "format": FORMAT, "written": time.time_ns()})
     tree = repository.objects.put_tree({_NAME: blob})[1]
     message = f"{kind}: {key[:40]}"
-    repository.move(branch, repository.commit(tree, repository.tip(branch), message, time.time()))
+    repository.move(
+        branch, repository.objects.commit(tree, repository.tip(branch), message, time.time())
+    )

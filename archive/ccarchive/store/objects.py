@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from dulwich.objects import Blob, ObjectID, ShaFile, Tree
+from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 
 from ccarchive import system
 from ccarchive.errors import DamagedError
@@ -16,10 +16,12 @@ from ccarchive.system import listing
 if TYPE_CHECKING:
     from dulwich.object_store import DiskObjectStore
 
+Object = ShaFile
 Kind = TypeVar("Kind", bound=ShaFile)
 FILE, FOLDER = 0o100644, 0o040000
 Entries = Mapping[str, tuple[int, str]]
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_AUTHOR = b"ccarchive <ccarchive@localhost>"
+_INCOMPRESSIBLE = (b"\x28\xb5\x2f\xfd", b"age-encryption.org/")
 
 
 def object_id(text: str) -> ObjectID:
@@ -30,7 +32,9 @@ class Objects:
     """Loose objects are handled here because dulwich's store takes a fifth of a hook's time
     to import, and trusts any file that it finds at an object's path."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, base: Objects | None = None) -> None:
+        """With `base`, this is a quarantine: reads fall through to it, and writes stay here."""
+        self.base = base
         self.folder = os.path.join(root, "objects")
         self.staging = os.path.join(root, "staging")
         self.structure: list[ShaFile] = []
@@ -45,7 +49,7 @@ class Objects:
             with open(self.path(oid), "rb") as file:
                 found = ShaFile.from_file(file)
         except FileNotFoundError:
-            found = self._packed(oid)
+            found = self.base.get(oid, kind) if self.base else self._packed(oid)
         except (MemoryError, PermissionError):
             raise
         except Exception as error:  # dulwich and zlib raise a dozen unrelated classes
@@ -74,15 +78,15 @@ class Objects:
     def put(self, item: ShaFile) -> str:
         oid = item.id.decode()
         path = self.path(oid)
-        is_frame = isinstance(item, Blob) and item.data.startswith(ZSTD_MAGIC)
+        is_bulk = isinstance(item, Blob) and item.data.startswith(_INCOMPRESSIBLE)
         fresh = not (os.path.exists(path) and self.is_sound(oid))
         if fresh:
             os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
             os.makedirs(self.staging, 0o700, exist_ok=True)
-            chunks = item.as_legacy_object_chunks(0 if is_frame else 6)
+            chunks = item.as_legacy_object_chunks(0 if is_bulk else 6)
             system.write_file(path, chunks, mode=0o400, staging=self.staging)
         self._unsynced.add(os.path.dirname(path))
-        if not is_frame:
+        if not is_bulk:
             self.structure.append(item)
         return oid
 
@@ -94,6 +98,33 @@ class Objects:
 
     def put_tree(self, entries: Entries) -> tuple[int, str]:
         return FOLDER, self.put(tree_of(entries))
+
+    def history(self, tip: str | None) -> Iterator[Commit]:
+        """Newest first."""
+        while tip:
+            commit = self.get(tip, Commit)
+            yield commit
+            tip = commit.parents[0].decode() if commit.parents else None
+
+    def commit(self, tree: str, parent: str | None, message: str, seconds: float) -> str:
+        commit = Commit()
+        commit.tree = object_id(tree)
+        commit.parents = [object_id(parent)] if parent else []
+        commit.author = commit.committer = _AUTHOR
+        commit.author_time = commit.commit_time = int(seconds)
+        commit.author_timezone = commit.commit_timezone = 0
+        commit.message = message.encode(errors="replace") + b"\n"
+        return self.put(commit)
+
+    def admit(self, oid: str) -> None:
+        """Move an object out of quarantine."""
+        if self.base and os.path.exists(self.path(oid)):
+            folder = os.path.dirname(self.base.path(oid))
+            os.makedirs(folder, 0o700, exist_ok=True)
+            if not self.base.is_sound(oid):
+                system.remove(self.base.path(oid))
+                os.replace(self.path(oid), self.base.path(oid))
+            self.base._unsynced.add(folder)
 
     def sync(self) -> None:
         for folder in self._unsynced:

@@ -18,13 +18,17 @@ from ccarchive.system import listing
 
 
 def walk(
-    repository: Repository, tip: str, seen: set[str], lenient: bool = False
+    repository: Repository,
+    tip: str,
+    seen: set[str],
+    lenient: bool = False,
+    skip: Container[str] = (),
 ) -> Iterator[tuple[str, ShaFile | None]]:
     """Each object under `tip` that is not yet in `seen`, adding it. Frames come unread, as None."""
     waiting: list[tuple[str, type[ShaFile] | None]] = [(tip, Commit)]
     while waiting:
         oid, kind = waiting.pop()
-        if oid in seen:
+        if oid in seen or oid in skip:
             continue
         seen.add(oid)
         try:

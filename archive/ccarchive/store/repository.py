@@ -17,11 +17,10 @@ from ccarchive.errors import DamagedError
 from ccarchive.home import Home
 from ccarchive.store import branches, spare
 from ccarchive.store.branches import FORMAT, FORMAT_FILE, ORIGIN_FILE, Branch
-from ccarchive.store.objects import Objects, object_id
+from ccarchive.store.objects import Objects
 from ccarchive.text import file_name
 
 FOREVER = float("inf")
-_AUTHOR = b"ccarchive <ccarchive@localhost>"
 _CONFIG = """[core]
 \trepositoryformatversion = 0
 \tbare = true
@@ -126,21 +125,7 @@ class Repository:
         return value.decode()
 
     def history(self, tip: str | None) -> Iterator[Commit]:
-        """Newest first."""
-        while tip:
-            commit = self.objects.get(tip, Commit)
-            yield commit
-            tip = commit.parents[0].decode() if commit.parents else None
-
-    def commit(self, tree: str, parent: str | None, message: str, seconds: float) -> str:
-        commit = Commit()
-        commit.tree = object_id(tree)
-        commit.parents = [object_id(parent)] if parent else []
-        commit.author = commit.committer = _AUTHOR
-        commit.author_time = commit.commit_time = int(seconds)
-        commit.author_timezone = commit.commit_timezone = 0
-        commit.message = message.encode(errors="replace") + b"\n"
-        return self.objects.put(commit)
+        return self.objects.history(tip)
 
     def move(self, branch: Branch, tip: str) -> None:
         """Durable on return. The caller holds the branch's lock."""

@@ -104,7 +104,9 @@ def write(
             {file_name(n): (FOLDER, f.tree) for n, f in side.items()}
         )
     seconds = datetime.fromisoformat(manifest["time"]).timestamp()
-    return repository.commit(objects.put_tree(entries)[1], parent, _subject(manifest), seconds)
+    return repository.objects.commit(
+        objects.put_tree(entries)[1], parent, _subject(manifest), seconds
+    )
 
 
 def _subject(manifest: Manifest) -> str:
