@@ -15,6 +15,7 @@ from ccarchive.transcript.source import Transcript
 
 # Attachments are the client's talk to the model, but for those that carry a file.
 _FILE_ATTACHMENTS = ("file", "edited_text_file", "plan_file_reference")
+_DAYS_TRIED = 14
 
 
 class Selection(NamedTuple):
@@ -29,9 +30,11 @@ def is_conversation(record: Record) -> bool:
     return bool(record.kind and record.text.strip())
 
 
-def select(transcript: Transcript, selection: Selection) -> Iterator[Record]:
+def select(
+    transcript: Transcript, selection: Selection, reader: Reader | None = None
+) -> Iterator[Record]:
     """Messages and compaction marks, in order."""
-    reader = Reader()
+    reader = reader or Reader()
     for index in range(_part_with(transcript, selection.first), len(transcript.starts)):
         for record in _part(transcript, index, reader):
             if selection.last is not None and record.line > selection.last:
@@ -40,12 +43,19 @@ def select(transcript: Transcript, selection: Selection) -> Iterator[Record]:
                 yield record
 
 
-def around(transcript: Transcript, line: int, radius: int, user_only: bool = False) -> list[Record]:
+def around(
+    transcript: Transcript,
+    line: int,
+    radius: int,
+    user_only: bool = False,
+    reader: Reader | None = None,
+) -> list[Record]:
     """The first message at or after `line`, with `radius` messages on each side."""
     low = high = _part_with(transcript, line)
+    reader = reader or Reader()
 
     def shown(index: int) -> list[Record]:
-        return [r for r in _part(transcript, index, Reader()) if _is_shown(r, user_only)]
+        return [r for r in _part(transcript, index, reader) if _is_shown(r, user_only)]
 
     records = shown(low)
     while low > 0 and sum(r.line < line for r in records) < radius:
@@ -60,8 +70,23 @@ def around(transcript: Transcript, line: int, radius: int, user_only: bool = Fal
 
 def first_line_from(transcript: Transcript, moment: str) -> int:
     """The line after the last message that is earlier than `moment`."""
-    earlier = datetime.fromisoformat(moment) - timedelta(milliseconds=1)
-    return last_line_by(transcript, times.stamp_of(earlier)) + 1
+    return last_line_by(transcript, _just_before(moment)) + 1
+
+
+def line_at(transcript: Transcript, typed: str, active: str | None) -> int:
+    """The line for a typed time. A bare clock time means the latest day with messages near it."""
+    moment, tried = times.parse(typed, active), []
+    for _ in range(_DAYS_TRIED):
+        line, before, after = _place_of(transcript, _just_before(moment))
+        wanted = datetime.fromisoformat(moment)
+        gaps = [abs(datetime.fromisoformat(time) - wanted) for time in (before, after) if time]
+        if any(gap <= times.NEARBY for gap in gaps):
+            return line + 1
+        tried.append(line + 1)
+        if not before or (earlier := times.parse(typed, before)) >= moment:
+            break
+        moment = earlier
+    return tried[0]
 
 
 def line_count(transcript: Transcript) -> int:
@@ -71,14 +96,24 @@ def line_count(transcript: Transcript) -> int:
 
 def last_line_by(transcript: Transcript, moment: str) -> int:
     """The line of the last record before the first message that is later than `moment`; or 0."""
+    return _place_of(transcript, moment)[0]
+
+
+def _place_of(transcript: Transcript, moment: str) -> tuple[int, str, str]:
+    """The last line by `moment`, and the times of the messages on either side, if any."""
     parts = range(len(transcript.starts))
     index = max(bisect_right(parts, moment, key=lambda i: _first_time(transcript, i)) - 1, 0)
-    line = transcript.starts[index][1] - 1
+    line, before = transcript.starts[index][1] - 1, ""
     for record in select(transcript, Selection(first=line + 1)):
-        if (times.normal(record.time) or "") > moment:
-            break
-        line = record.line
-    return line
+        time = times.normal(record.time) or before
+        if time > moment:
+            return line, before, time
+        line, before = record.line, time
+    return line, before, ""
+
+
+def _just_before(moment: str) -> str:
+    return times.stamp_of(datetime.fromisoformat(moment) - timedelta(milliseconds=1))
 
 
 def _is_shown(record: Record, user_only: bool) -> bool:

@@ -44,7 +44,7 @@ def redacted(value: Value) -> tuple[Value, int]:
 
 def _secrets(text: str) -> Iterator[str]:
     for pattern in _FURTHER:
-        yield from (match[match.lastindex or 0] for match in re.finditer(pattern, text))
+        yield from (match[match.lastindex or 0] for match in re.finditer(pattern, text, re.A))
     for line in set(text.split("\n")):
         for start in range(0, len(line) - _SHORTEST, _WINDOW // 2):
             yield from _in_line(line[start : start + _WINDOW])
@@ -55,7 +55,7 @@ def _in_line(line: str) -> Iterator[str]:
         for match in pattern.finditer(line):
             # A group is the secret in some patterns, and only its prefix in others.
             groups = [group for group in match.groups() if group and len(group) >= _SHORTEST]
-            rest = re.match(r"[\w./+=-]*", line[match.end() :])
+            rest = re.match(r"[\w./+=-]*", line[match.end() :], re.A)
             yield (
                 max(groups, key=len)
                 if groups
@@ -73,7 +73,8 @@ def _in_line(line: str) -> Iterator[str]:
 def _patterns() -> list[re.Pattern[str]]:
     classes: dict[str, Any] = get_mapping_from_secret_type_to_class()
     return [
-        pattern
+        # Japanese and Chinese put no space before a key, so their letters must end a word.
+        re.compile(pattern.pattern, pattern.flags & ~re.UNICODE | re.ASCII)
         for name, detector in classes.items()
         if issubclass(detector, RegexBasedDetector) and name not in _SKIPPED_DETECTORS
         for pattern in detector().denylist

@@ -13,7 +13,7 @@ _DURATION = (
     r"(?:ec(?:ond)?|in(?:ute)?|our|r|ay|eek|nth|ear)?s?(?: ago)?"
 )
 _CLOCK = r"(\d{1,2})(?::(\d\d)(?::(\d\d))?)? ?([ap]m)?"
-_PAST_THE_END = timedelta(hours=2)  # "around 14:00" of a session that ended at 13:50
+NEARBY = timedelta(hours=2)  # "around 14:00" of a session that ended at 13:50
 _FORMS = "14:05, 2pm, 2h, 3d, yesterday, 'yesterday 14:05' or 2027-01-31T14:05"
 
 
@@ -71,7 +71,7 @@ def parse(typed: str, latest: str | None = None, end: bool = False, not_before: 
         if earliest := local(not_before):
             anchor = earliest + timedelta(days=1, seconds=-1)
         elif latest:
-            anchor += _PAST_THE_END
+            anchor += NEARBY
         start, length = _period(text, anchor)
         return stamp_of(start + max(length - timedelta(milliseconds=1), timedelta()) * end)
     except (ValueError, OverflowError, OSError):
@@ -91,7 +91,8 @@ def _period(text: str, latest: datetime) -> tuple[datetime, timedelta]:
         day = date(*map(int, match.groups()))
     rest = text[match.end() :] if match else text
     if day and not rest:
-        return datetime.combine(day, time()), timedelta(days=1)
+        start, end = (datetime.combine(d, time()).astimezone() for d in (day, day + timedelta(1)))
+        return start, end - start
     match = re.fullmatch(_CLOCK, rest)
     if not match or not (match[2] or match[4]):
         if day is None:

@@ -1,3 +1,5 @@
+import heapq
+
 import click
 
 from ccarchive.cli import complete, output
@@ -36,8 +38,8 @@ def command(session: str | None, everything: bool, as_json: bool) -> None:
 def _snapshots(names: Names, session: str, as_json: bool) -> None:
     threads = names.threads(session)
     if as_json:
-        rows = [data.snapshot(s, t.file) for t in threads for s in listings.own_snapshots(t)]
-        output.show_json(sorted(rows, key=lambda row: row["time"]) if len(threads) > 1 else rows)
+        lines = [[data.snapshot(s, t.file) for s in listings.own_snapshots(t)] for t in threads]
+        output.show_json(list(heapq.merge(*lines, key=lambda row: row["time"])))
         return
     output.show(
         line

@@ -83,6 +83,7 @@ def export(path: str, chunks: Iterable[str], force: bool) -> None:
     """To a private file, or with `-` to stdout."""
     if path == "-":
         sys.stdout.writelines(chunks)
+        sys.stdout.flush()
         return
     path = os.path.abspath(os.path.expanduser(path))
     require_free(path, force)

@@ -9,9 +9,9 @@ from ccarchive.cli import complete, output
 from ccarchive.errors import BadInputError, NotFoundError
 from ccarchive.reading import Selection
 from ccarchive.threads import ArchivedThread, FileThread, Thread
-from ccarchive.transcript.records import Record
+from ccarchive.transcript.records import Reader, Record
 from ccarchive.transcript.source import Transcript
-from ccarchive.views import conversation
+from ccarchive.views import conversation, labels
 from ccarchive.views.conversation import Passage
 from ccarchive.views.terminal import argument
 
@@ -66,11 +66,12 @@ def command(
     is_file = target and os.path.isfile(target)
     thread: Thread = FileThread(target) if target and is_file else names.snapshot(target)
     name = argument(target or names.label(thread))
+    reader = Reader()
     if side_file:
         shown, focus = _side_file(thread, side_file, line), None
         name += f" --file {argument(side_file)}"
     else:
-        shown, focus = _chosen(thread, at, line, since, until, radius, user_only)
+        shown, focus = _chosen(thread, at, line, since, until, radius, user_only, reader)
     title = thread.title or thread.session
     if redact:
         title, shown = output.masked((title, list(shown)))
@@ -84,6 +85,8 @@ def command(
         )
     else:
         _print(shown, focus, name, full, whole=full or bool(side_file))
+    if reader.unreadable:
+        output.note(labels.unreadable(reader.unreadable))
 
 
 def _chosen(
@@ -94,6 +97,7 @@ def _chosen(
     until: str | None,
     radius: int,
     user_only: bool,
+    reader: Reader,
 ) -> tuple[Iterable[Passage], int | None]:
     transcript = thread.transcript()
     first, last = _range(line) if line else (1, None)
@@ -105,15 +109,15 @@ def _chosen(
             transcript, times.parse(until, thread.active, end=True, not_before=since or "")
         )
     if at:
-        first = last = reading.first_line_from(transcript, times.parse(at, thread.active))
+        first = last = reading.line_at(transcript, at, thread.active)
     if at or (line and line.strip(" Ll").isdecimal()):
-        records = reading.around(transcript, first, radius, user_only)
+        records = reading.around(transcript, first, radius, user_only, reader)
         if line and not (records and records[-1].line >= first):
             _require_line(transcript, first)
         focus = next((record.line for record in records if record.line >= first), None)
         found: Iterable[Record] = records
     else:
-        found, focus = reading.select(transcript, Selection(first, last, user_only)), None
+        found, focus = reading.select(transcript, Selection(first, last, user_only), reader), None
     numbers = {compaction["uuid"]: compaction["number"] for compaction in thread.compactions}
     return conversation.passages(found, numbers, user_only), focus
 

@@ -26,7 +26,7 @@ _REQUIREMENT = (
     r"|^\W*(?:(?:and|but|also|please|let'?s|we(?:'ll| will)?|just),? )*(?:only|use|keep"
     r"|stick|leave)\b"
     r"|必ず|絶対|常に|必須|方針|統一|今後|を使[っうい]"
-    r"|必须|务必|一律|总是|始终|统一|只[能用]|改用|采用|默认|以后|要用"
+    r"|必须|务必|一律|总是|始终|统一|只[能用]|改[用成为]|采用|默认|以后|要用"
     r"|반드시|항상|절대|앞으로|유지|사용[하해]"
 )
 _WISH = (
@@ -41,6 +41,7 @@ _CHOICE = (
     r"|former|latter))\b"
     r"|(?-i:(?<![\w'`/-])(?<![A-Z], )[B-E](?![\w'`/+#-]|, [A-Z]\b)|^\(?[A1-9](?:[.,):]|$"
     r"| is\b| it\b)|\bA\W*$)"
+    r"|(?-i:(?:(?<![A-Za-z0-9])[A-E]|^[1-9]) ?(?:で|案|にし|が[い良]|으?로|안|번|吧))"
     r"|案[でに]|でいき|で行|方案|就用|选|번으로|안으로"
 )
 _ASSENT = (
@@ -58,7 +59,7 @@ _DEFERRAL = (
     r"\b(?:not sure|later|undecided|haven'?t decided|don'?t know|think about|get back to|hold off"
     r"|not yet)\b|後で|あとで|保留|未定|以后再|再说|还没|나중에|보류"
 )
-_OPTION = r"(?im)^\W*(?:option |approach |案|方案)?{label}[.):）：\s*]"
+_OPTION = r"(?im)^\W*(?:option |approach |案|方案)?{label}(?:[案안]|[.):）：、*]| [-–—(]|{bare}).*"
 _SHORT_REPLY = 240
 
 
@@ -131,8 +132,11 @@ def is_settled(asked: str, later: list[Said]) -> bool:
 def chosen_option(said: Said) -> str:
     """The line of the question that describes the option picked."""
     label = re.search(r"(?<![A-Za-z0-9'#])([A-E1-9])(?![A-Za-z0-9'])", said.text[:_SHORT_REPLY])
-    options = list(re.finditer(_OPTION.format(label=label[1]) + ".*", said.asked)) if label else []
-    return options[-1][0].strip(" -*#") if options else ""
+    # "Option A: …" describes it; "Option A is simpler" will do only for want of that.
+    for bare in ("$", " ") if label else ():
+        if options := re.findall(_OPTION.format(label=label and label[1], bare=bare), said.asked):
+            return str(options[-1]).strip(" -*#")
+    return ""
 
 
 def reversals(said: list[Said]) -> list[tuple[int, set[str]]]:

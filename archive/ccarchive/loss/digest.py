@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, NamedTuple
 
 from ccarchive.loss.facts import Work, work_in
@@ -47,7 +48,7 @@ def said_in(messages: list[Record]) -> list[Said]:
     found, reply, reply_line = [], "", 0
     for record in messages:
         if record.kind == "assistant":
-            reply, reply_line = record.text[-_PROMPT_TAIL:], record.line
+            reply, reply_line = _tail(record.text), record.line
         for route, text, question in record.words:
             asked = question or (reply if route == "prompt" and not record.results else "")
             found.append(
@@ -56,6 +57,13 @@ def said_in(messages: list[Record]) -> list[Said]:
         if record.words or record.calls:
             reply = ""
     return found
+
+
+def _tail(reply: str) -> str:
+    """Cut between words: half a secret is one that no detector would mask."""
+    if len(reply) <= _PROMPT_TAIL:
+        return reply
+    return re.sub(r"(?a)^[\w+/=.-]+", "", reply[-_PROMPT_TAIL:])
 
 
 def digest(removal: Removal) -> Digest:

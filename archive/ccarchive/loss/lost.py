@@ -70,6 +70,9 @@ def losses(chapters: Sequence[Chapter]) -> Losses:
     everything = list(spoken.values())
     reversals = decisions.reversals([said for said, _ in everything])
     last = len(chapters) - 1
+    if not chapters[last].digest.summary:
+        return Losses([], [], len(everything))
+    summarised = [index for index in range(last) if chapters[index].digest.summary]
     ranked, undecidable = [], []
     for position, (said, first) in enumerate(everything):
         if first == last and said.line in chapters[last].digest.kept_lines:
@@ -79,7 +82,7 @@ def losses(chapters: Sequence[Chapter]) -> Losses:
             undecidable.append(said)
         elif verdict is Verdict.MISSING:
             went = next(
-                (i for i in range(first, last) if judged(said, first, i)[0] is verdict), last
+                (i for i in summarised if i >= first and judged(said, first, i)[0] is verdict), last
             )
             rank = _rank(said, missing, [words for at, words in reversals if at > position])
             question, chapter = decisions.question(said), chapters[first]

@@ -24,6 +24,12 @@ _FUNCTION_WORDS = frozenset(
 )
 _ENDING = re.compile(r"(?:i[sz]ations?|ations?|i[sz](?:e[sd]?|ing)|ings?|ie[sd]|e[sd]|ly|[esy])$")
 _STEM_LENGTH = 6
+# Grammar, which a summary rewords: hiragana, Chinese particles and modals, Korean endings.
+_CJK_GRAMMAR = (
+    "[\u3041-\u309f]+|不要|不能|必须|应该|应当|可以|需要|我们|一下|[的了把被是和就吧吗呢请我你]"
+    "|^(?:주세요|마세요|해|해줘|줘|좀|그리고)$"
+    "|(?:하세요|합니다|입니다|습니다|한다|했다|하는|하고|하지|해야|에서|으로|[은는이가을를에의로와과도])$"
+)
 _WORD = re.compile(rf"[{CJK}]+|[^\W_{CJK}]+")
 _CJK = re.compile(f"[{CJK}]")
 _CLAUSE_END = re.compile(
@@ -91,8 +97,7 @@ def _script(character: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def _terms_of(word: str) -> tuple[str, ...]:
     if is_cjk(word):
-        # Hiragana is mostly grammar, which a summary rewords; Chinese and Korean go by pairs.
-        runs = re.split("[\u3041-\u309f]+", word)
+        runs = re.split(_CJK_GRAMMAR, word)
         return tuple(run[i : i + 2] for run in runs for i in range(max(len(run) - 1, 1)) if run)
     if word in _FUNCTION_WORDS or (len(word) == 1 and not word.isdigit()):
         return ()

@@ -46,11 +46,15 @@ def pieces(readline: Callable[[int], bytes], limit: int) -> Iterator[tuple[bytes
 
 def parse(line: bytes) -> tuple[list[Json], bool]:
     """The whole records on a line, and whether that was all of it."""
-    text = line.decode("utf-8", "replace")
+    try:
+        return _parse(line.decode("utf-8", "replace"))
+    except (RecursionError, MemoryError):
+        return [], False
+
+
+def _parse(text: str) -> tuple[list[Json], bool]:
     try:
         value = _DECODER.decode(text)
-    except RecursionError:
-        return [], False
     except ValueError:
         return _salvage(text)
     return ([value], True) if isinstance(value, dict) else ([], False)

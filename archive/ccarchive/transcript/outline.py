@@ -124,9 +124,15 @@ class Outline:
         if source in _TITLES:
             title = string(data.get(_TITLES[source]))
             if title and _TITLE_RANKS.index(source) >= _TITLE_RANKS.index(self.title_source):
-                self.title_source, self.title = source, shorten(title, 120)
+                self.title_source, self.title = source, _title(title)
         elif not self.title and (words := typed_words(data)):
-            self.title = shorten(words[0][1], 120)
+            self.title = _title(words[0][1])
+
+
+def _title(text: str) -> str:
+    """Cut between words: half a secret is one that no detector would mask."""
+    title = shorten(text, 120)
+    return re.sub(r"(?a)[\w+=-]+…$", "…", title) if title.endswith("…") else title
 
 
 def find_boundaries(

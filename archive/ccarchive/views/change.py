@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ccarchive import times
 from ccarchive.changes import Change
-from ccarchive.loss.digest import said_in
+from ccarchive.loss.decisions import states_rule
+from ccarchive.loss.digest import Said, said_in
 from ccarchive.loss.lost import Lost
-from ccarchive.text import count, one_line, shorten, width
+from ccarchive.text import count, harmless, one_line, shorten, width
 from ccarchive.views import conversation, labels, terminal
 from ccarchive.views.terminal import paint
 
 _SCREEN_ROWS = 23
 _GUTTER = 16
+_OPENING = 600
 
 
 class Pointers(NamedTuple):
@@ -59,10 +62,10 @@ def stat(change: Change, pointers: Pointers, columns: int) -> Iterator[str]:
     if change.compaction and not change.unavailable:
         found = change.losses
         yield f"New summary: {count(len(change.removal.summary), 'character')}"
-        yield (
-            f"You said {count(found.said, 'thing')}: {len(found.lost)} lost, "
-            f"{count(len(found.decisions), 'decision')} among them"
-        )
+        among = f", {count(len(found.decisions), 'decision')} among them" if found.lost else ""
+        yield f"You said {count(found.said, 'thing')}: {len(found.lost)} lost{among}"
+    if rewound := change.removal.rewound:
+        yield f"Rewound earlier, so neither removed nor kept: {count(rewound, 'message')}"
     for note in labels.caveats(change):
         yield from terminal.paragraph(note, columns)
 
@@ -77,7 +80,7 @@ def full(change: Change, pointers: Pointers, columns: int) -> Iterator[str]:
     groups = {
         "Decisions the summary lost": found.decisions,
         "Other things you said that are gone": [item for item in found.lost if not item.decision],
-        "Cannot tell": [Lost(said, [], False, "", change.session, 0) for said in found.undecidable],
+        "Cannot tell": _unjudged(change, found.undecidable),
     }
     for title, items in groups.items():
         if items:
@@ -93,6 +96,8 @@ def full(change: Change, pointers: Pointers, columns: int) -> Iterator[str]:
     if removal.summary:
         yield paint("The summary that replaced it", "bold")
         yield from [*conversation.body(removal.summary, "+ "), ""]
+    if change.unavailable:
+        return
     for title, records, sign in (("Removed", removal.removed, "- "), ("Kept", removal.kept, "  ")):
         yield paint(f"{title} ({len(records):,})", "bold")
         for record in records:
@@ -107,65 +112,79 @@ def full(change: Change, pointers: Pointers, columns: int) -> Iterator[str]:
 
 
 def _header(change: Change, pointers: Pointers, columns: int) -> list[str]:
-    first = " · ".join(labels.heading(change))
+    first = " · ".join(labels.heading(change, times.friendly))
     label = f"({shorten(pointers.label, 40)})"
     room = columns - width(first) - width(label) - 6
-    title = f'"{shorten(change.title, room)}" ' if change.title and room > 8 else ""
-    return [f"{paint(first, 'bold')} · {title}{label}", " · ".join(labels.totals(change)), ""]
+    title = f' · "{shorten(change.title, room)}"' if change.title and room > 8 else ""
+    return [f"{paint(first, 'bold')}{title} {label}", " · ".join(labels.totals(change)), ""]
 
 
 def _your_words(change: Change, columns: int, room: int) -> list[str]:
-    found = change.losses
+    found, rows = change.losses, []
+    if not found.decisions:
+        rows += [paint(row, "green") for row in terminal.paragraph(labels.verdict(change), columns)]
     others = [item for item in reversed(found.lost) if not item.decision]
-    if found.decisions:
-        rows, items = (
-            [paint(f"Decisions the summary lost ({len(found.decisions)})", "bold")],
-            found.decisions,
-        )
-    elif others:
-        rows = [
-            paint(labels.verdict(change), "green"),
-            paint(f"Other things you said that are gone ({len(others)})", "bold"),
-        ]
-        items = others
-    else:
-        rows = [paint(row, "green") for row in terminal.paragraph(labels.verdict(change), columns)]
+    rules = [said for said in reversed(found.undecidable) if states_rule(said.text[:_OPENING])]
+    sections = {
+        "Decisions the summary lost": found.decisions,
+        "Possible decisions that cannot be checked": _unjudged(change, rules),
+    }
+    if not any(sections.values()):
         said = [s for s in reversed(said_in(change.removal.removed)) if s.route != "plan"]
-        items = [Lost(one, [], False, "", change.lines_of or change.session, 0) for one in said]
-        rows += [paint(f"Your words that left the context ({len(items)})", "bold")] if items else []
-    shown: list[Lost] = []
-    most_rows = 3 if len(items) * 4 <= room else 2 if found.decisions else 1
-    used = len(rows)
-    for item in items:
-        used += len(_item(change, item, columns, most_rows))
-        if used > room - (item is not items[-1]):
-            break
-        shown.append(item)
-    for item in shown if found.decisions else reversed(shown):
-        rows += _item(change, item, columns, most_rows)
-    if len(shown) < len(items):
-        rows.append(paint(f"  … and {len(items) - len(shown)} more", "dim"))
+        sections = (
+            {"Other things you said that are gone": others}
+            if others
+            else {"Your words that left the context": _unjudged(change, said)}
+        )
+    for title, items in sections.items():
+        if items and room - len(rows) >= 3:
+            rows += _section(change, title, items, columns, room - len(rows))
     return rows
+
+
+def _section(change: Change, title: str, items: list[Lost], columns: int, room: int) -> list[str]:
+    """As many of `items` as there is room for, shown in the order in which they were said."""
+    heading = paint(f"{title} ({len(items)})", "bold")
+    if change.total > 1 and items[0].went_at:
+        heading += paint(" · at this compaction, unless noted", "dim")
+    most_rows = 3 if len(items) * 4 <= room else 2 if items[0].decision else 1
+    shown: list[tuple[tuple[str, int], list[str]]] = []
+    for item in items:
+        rows = _item(change, item, columns, most_rows)
+        room -= len(rows)
+        if shown and room < 1 + (item is not items[-1]):
+            break
+        shown.append(((item.said.time or "", item.said.line), rows))
+    more = [paint(f"  … and {len(items) - len(shown)} more", "dim")] * (len(shown) < len(items))
+    return [heading, *(row for _, rows in sorted(shown) for row in rows), *more]
+
+
+def _unjudged(change: Change, said: list[Said]) -> list[Lost]:
+    return [Lost(one, [], False, "", change.lines_of or change.session, 0) for one in said]
 
 
 def _item(change: Change, item: Lost, columns: int, most_rows: int | None) -> list[str]:
     room = columns - _GUTTER
     rows = terminal.marked(item.said.text, item.missing, room, most_rows)
-    notes = [f"← asked: {item.question}"] if item.question and most_rows != 1 else []
+    if item.question and most_rows != 1:
+        rows = _annotated(rows, f"← asked: {item.question}", room, most_rows)
+    origin = [] if most_rows else [times.dated(item.said.time)[:10]]
     if item.session != (change.lines_of or change.session):
-        notes.append(f"in session {item.session[:8]}")
-    if item.went_at and change.total > 1 and most_rows != 1:
-        went = f"(went at compaction {item.went_at})"
-        if width(one_line(rows[-1])) + len(went) < room:
-            rows[-1] += " " + paint(went, "dim")
-        else:
-            notes.append(went)
-    if most_rows and len(notes) > 1 and width(" ".join(notes)) <= room * 2 - 20:
-        notes = [" ".join(notes)]
-    for note in notes:
-        rows += [paint(row, "dim") for row in terminal.marked(note, [], room, most_rows and 2)]
+        origin.append(f"in session {item.session[:8]}")
+    is_this = change.compaction and item.went_at == change.compaction["number"]
+    if item.went_at and not (most_rows and (is_this or change.total == 1)):
+        origin.append(f"went at compaction {item.went_at}")
+    if origin:
+        rows = _annotated(rows, f"({', '.join(origin)})", room, most_rows)
     place = f"  {times.clock(item.said.time)}  L{item.said.line}".ljust(_GUTTER - 1) + " "
     return [paint(place, "dim") + rows[0], *(" " * _GUTTER + row for row in rows[1:])]
+
+
+def _annotated(rows: list[str], note: str, room: int, most_rows: int | None) -> list[str]:
+    """The note goes at the end of the last row if it fits there."""
+    if width(harmless(rows[-1])) + width(one_line(note)) + 2 <= room:
+        return [*rows[:-1], f"{rows[-1]}  {paint(one_line(note), 'dim')}"]
+    return rows + [paint(row, "dim") for row in terminal.marked(note, [], room, most_rows and 2)]
 
 
 def _also_gone(change: Change, columns: int) -> list[str]:
@@ -195,9 +214,10 @@ def _also_gone(change: Change, columns: int) -> list[str]:
 def _summary_opening(change: Change, columns: int) -> list[str]:
     summary = change.removal.summary
     if not summary:
-        return ["The summary has not been written to the transcript."] if change.compaction else []
+        return []
     lead = f"Summary ({count(len(summary), 'character')}): "
     opening = summary.partition("Summary:\n")[2] or summary.partition("\n")[2] or summary
+    opening = re.sub(r"\A\W*1\W+Primary Request and Intent\W+", "", opening)
     return [
         lead + paint(shorten(opening.partition("\n\nIf you need")[0], columns - len(lead)), "dim")
     ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from ccarchive import times
@@ -49,7 +49,7 @@ def tokens(before: int | None, after: int | None) -> str:
     )
 
 
-def heading(change: Change) -> list[str]:
+def heading(change: Change, when: Callable[[str], str] = times.dated) -> list[str]:
     compaction = change.compaction
     if compaction is None:
         return ["No compaction"]
@@ -59,7 +59,7 @@ def heading(change: Change) -> list[str]:
     return [
         f"Compaction{which} of {change.total}",
         compaction["trigger"],
-        times.friendly(compaction["time"]),
+        when(compaction["time"]),
     ]
 
 
@@ -73,6 +73,8 @@ def totals(change: Change) -> list[str]:
 def verdict(change: Change) -> str:
     """What to say when no lost decision was found."""
     losses = change.losses
+    if not change.removal.summary:
+        return "The summary has not been written to the transcript, so nothing can be compared."
     if losses.undecidable or change.incomplete:
         return "No lost decision was found in what could be checked."
     if losses.lost or not losses.said:
@@ -105,10 +107,11 @@ def caveats(change: Change) -> Iterator[str]:
             f"The client cleared {count(len(removal.cleared), 'tool result')} without summarising."
         )
     if removal.unreadable:
-        yield (
-            f"{count(removal.unreadable, 'line')} could not be read: torn, "
-            "too long or too deep. The bytes are kept."
-        )
+        yield unreadable(removal.unreadable)
+
+
+def unreadable(lines: int) -> str:
+    return f"{count(lines, 'line')} could not be read: torn, too long or too deep. No byte is lost."
 
 
 def fact_groups(change: Change) -> Iterator[tuple[str, list[Fact]]]:
@@ -117,7 +120,7 @@ def fact_groups(change: Change) -> Iterator[tuple[str, list[Fact]]]:
     facts = change.facts
     commands = [
         Fact(
-            f"{command.text}  [exit {command.exit_code}]" if command.exit_code else command.text,
+            f"[exit {command.exit_code}] {command.text}" if command.exit_code else command.text,
             command.line,
         )
         for command in facts.commands

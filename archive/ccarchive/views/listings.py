@@ -34,6 +34,8 @@ def span(seconds: float) -> str:
 def sessions(entries: list[Entry], short: Callable[[str], str], columns: int) -> Iterator[str]:
     now = datetime.now(UTC)
     rows = []
+    longest_id = max(len(short(entry.session)) for entry in entries)
+    project_width = min(max(columns - longest_id - 52, 8), 16)
     for entry in entries:
         active = times.local(entry.active)
         title = "damaged: run `ccarchive verify`" if entry.damage else entry.title
@@ -43,7 +45,7 @@ def sessions(entries: list[Entry], short: Callable[[str], str], columns: int) ->
                 f"{span((now - active).total_seconds())} ago" if active else "",
                 size(entry.size),
                 str(entry.compactions or ""),
-                shorten(entry.project.name, 16),
+                shorten(entry.project.name, project_width),
                 f"[{entry.origin[:4]}] {title}" if entry.foreign else title,
             ]
         )

@@ -43,7 +43,7 @@ def paragraph(words: str, columns: int, indent: str = "") -> list[str]:
 def marked(
     words: str, spans: Sequence[tuple[int, int]], columns: int, most_rows: int | None = None
 ) -> list[str]:
-    """`words` on one wrapped line with `spans` highlighted. If cut, it starts near the first span."""
+    """`words` wrapped, with `spans` highlighted. If cut, it starts near the first span."""
     line, marks, position = "", [], 0
     for start, end in spans:
         line += _flat(words[position:start])
@@ -81,7 +81,7 @@ def table(
 ) -> Iterator[str]:
     """Given `columns`, the last cell is shortened to fit."""
     widths = [max(text.width(row[i]) for row in [header, *rows]) for i in range(len(header))]
-    room = max(columns - sum(widths[:-1]) - 2 * len(widths[:-1]), 12)
+    room = max(columns - sum(widths[:-1]) - 2 * len(widths[:-1]), 5)
     for row in [header, *rows]:
         cells = [
             c.rjust(widths[i]) if i in right else text.pad(c, widths[i]) for i, c in enumerate(row)
