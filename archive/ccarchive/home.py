@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import stat
 
 from ccarchive import system
-from ccarchive.errors import BusyError
+from ccarchive.errors import BadInputError, BusyError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +41,11 @@ class Home:
         os.makedirs(self.root, 0o700, exist_ok=True)
         mode = os.stat(self.root).st_mode
         if mode & 0o077:
+            if mode & stat.S_ISVTX or self.root in (os.path.expanduser("~"), os.sep):
+                raise BadInputError(
+                    f"The archive needs a private folder of its own, not {self.root}. "
+                    "Set CCARCHIVE_HOME to a new folder."
+                )
             os.chmod(self.root, mode & 0o700)
 
     def advertise(self) -> None:

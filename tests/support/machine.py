@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from ccarchive.client.folders import slug
@@ -104,12 +105,14 @@ class Machine:
     def settle(self, patience=40):
         """Wait for the processes that hooks have detached."""
         deadline = time.monotonic() + patience
-        while self._background_is_busy():
+        while any(f"--background {self.home} " in line for line in _command_lines()):
             assert time.monotonic() < deadline, "a background process does not end"
             time.sleep(0.05)
 
-    def _background_is_busy(self):
-        listing = subprocess.run(
-            ["ps", "-Aww", "-o", "args"], capture_output=True, text=True
-        ).stdout
-        return f"--background {self.home} " in listing
+
+def _command_lines():
+    if not Path("/proc/self").exists():
+        yield from subprocess.check_output(["ps", "-Aww", "-o", "args"], text=True).splitlines()
+    for path in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            yield os.fsdecode((path / "cmdline").read_bytes()).replace("\0", " ")

@@ -88,7 +88,9 @@ class Settings:
 
     def _parse(self) -> dict[str, Any]:
         try:
-            values = json.loads(self._raw.decode("utf-8-sig").rstrip() or "{}")
+            values = json.loads(
+                self._raw.decode("utf-8-sig").rstrip() or "{}", object_pairs_hook=self._unique
+            )
         except json.JSONDecodeError as error:
             position = f"line {error.lineno}, column {error.colno}"
             raise self._invalid(f"is not valid JSON: {error.msg} at {position}") from None
@@ -102,6 +104,14 @@ class Settings:
         if not isinstance(hooks, dict) or not all(isinstance(g, list) for g in hooks.values()):
             raise self._invalid('must have "hooks" as an object with a list for each event')
         return values
+
+    def _unique(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        """Writing the file back would silently drop the first of two values."""
+        found: dict[str, Any] = {}
+        for name, value in pairs:
+            if found.setdefault(name, value) != value:
+                raise self._invalid(f"has {name!r} twice, with different values")
+        return found
 
     def _invalid(self, complaint: str) -> BadInputError:
         return BadInputError(

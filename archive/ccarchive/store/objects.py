@@ -84,7 +84,7 @@ class Objects:
             os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
             os.makedirs(self.staging, 0o700, exist_ok=True)
             chunks = item.as_legacy_object_chunks(0 if is_bulk else 6)
-            system.write_file(path, chunks, mode=0o400, staging=self.staging)
+            system.write_file(path, chunks, staging=self.staging)
         self._unsynced.add(os.path.dirname(path))
         if not is_bulk:
             self.structure.append(item)
@@ -122,7 +122,6 @@ class Objects:
             folder = os.path.dirname(self.base.path(oid))
             os.makedirs(folder, 0o700, exist_ok=True)
             if not self.base.is_sound(oid):
-                system.remove(self.base.path(oid))
                 os.replace(self.path(oid), self.base.path(oid))
             self.base._unsynced.add(folder)
 

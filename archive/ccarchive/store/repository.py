@@ -56,6 +56,9 @@ class Repository:
                 return
             os.makedirs(self.root, 0o700, exist_ok=True)
             self.write_scaffolding()
+            # The home may lie inside a repository of dotfiles.
+            if not os.path.exists(self.home.path(".gitignore")):
+                system.write_file(self.home.path(".gitignore"), [b"*\n"])
             # If only the origin file was damaged, the branches are still this machine's.
             used = system.listing(os.path.join(self.root, "refs", "heads"))
             self.adopt_origin((used and self.home.load("state/origin")) or os.urandom(6).hex())

@@ -1,0 +1,40 @@
+"""It works installed from a wheel and from a git URL, outside the checkout."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.machine import BIN, REPOSITORY
+
+pytestmark = pytest.mark.skipif(not os.environ.get("CI"), reason="downloads packages; set CI=1")
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy(machine, source):
+    def uv(*arguments):
+        cache = ["--cache-dir", machine.root / "uv"]
+        subprocess.run([BIN / "uv", "-q", *cache, *arguments], cwd=machine.root, check=True)
+
+    environment = machine.root / "environment"
+    uv("venv", "--python", sys.executable, environment)
+    requirement = f"git+{REPOSITORY.as_uri()}"
+    if source == "wheel":
+        uv("build", "--python", sys.executable, "--out-dir", machine.root, REPOSITORY)
+        (requirement,) = machine.root.glob("*.whl")
+    uv("pip", "install", "--python", environment, requirement)
+
+    def run(*arguments):
+        line = [environment / "bin" / "ccarchive", *arguments]
+        return subprocess.check_output(line, cwd=machine.project, env=machine.env, text=True)
+
+    assert "Decisions the summary lost" in run("demo")
+    run("install")
+    assert str(environment) in machine.hook_command("PreCompact")
+    session = machine.session()
+    session.turn("hello")
+    session.compact()
+    machine.hook("PreCompact", session, trigger="manual")
+    assert "post-compact 1" in machine.git("log", "--all", "--oneline")
+    assert "<style>" in run("diff", "--html", "-")
