@@ -23,7 +23,7 @@ def objection(config: Config, launch: str) -> str:
     return (
         ""
         if changed
-        else f"none of {', '.join(patterns)} has changed in the last {minutes} minutes"
+        else f"no file matching {', '.join(patterns)} has changed in the last {minutes} minutes"
     )
 
 
@@ -32,9 +32,10 @@ def advice(config: Config, reason: str, refused: bool) -> str:
     fresh = (
         "a fresh session with a handoff" if config["guard.mode"] == "handoff" else "a fresh session"
     )
+    first = {"busy": "Wait, or type", "unsaved": "Update one, or type"}
     return (
-        f"Automatic compaction {verb}: {reason}. Type /clear for {fresh}, "
-        "or /compact to compact anyway."
+        f"Automatic compaction {verb}: {reason}. {first.get(config['guard.mode'], 'Type')} "
+        f"/clear for {fresh}, or /compact to compact anyway."
     )
 
 

@@ -20,7 +20,8 @@ _HANDLERS = {
     "SessionEnd": ("saving", "session_end"),
     "UserPromptSubmit": ("turn", "prompt"),
     "PostToolUse": ("turn", "tool_used"),
-    "Stop": ("turn", "stop"),
+    "PostToolBatch": ("turn", "watch_context"),
+    "Stop": ("turn", "watch_context"),
 }
 
 

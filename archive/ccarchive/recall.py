@@ -22,11 +22,18 @@ _HOW_TO_QUERY = (
 
 def pins_text(home: Home, project: Project, session: str) -> list[str]:
     listed = pins.active(Repository(home), project, [session])
-    if not listed:
-        return []
+    return [_fitted(listed)] if listed else []
+
+
+def all_fit(listed: list[pins.Pin]) -> bool:
+    text = _fitted(listed)
+    return all(pin.text in text for pin in listed)
+
+
+def _fitted(listed: list[pins.Pin]) -> str:
     head = "The user pinned these words so that they would outlast compaction:"
     items = (f"- {pin.text}" for pin in listed)
-    return [budget.fit(head, items, _HOW_TO_QUERY, _left_out("pin", "ccarchive pin list"))]
+    return budget.fit(head, items, _HOW_TO_QUERY, _left_out("pin", "ccarchive pin list"))
 
 
 def decisions_text(home: Home, session: str) -> list[str]:

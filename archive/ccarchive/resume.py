@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ccarchive import pins, reading, restore, system, times
-from ccarchive.client import folders, projects
+from ccarchive.client import folders, projects, usage
 from ccarchive.client.projects import Project
 from ccarchive.errors import BadInputError
 from ccarchive.store.manifest import PRE, Compaction
@@ -20,8 +20,6 @@ from ccarchive.transcript import context
 from ccarchive.transcript.outline import Boundary
 from ccarchive.transcript.records import Record
 
-WINDOW, LARGE_WINDOW = 200_000, 1_000_000
-_REFUSES_WITHIN = 26_000  # the client takes no prompt this near the end of the window
 _COMFORTABLE = 50_000
 
 
@@ -36,7 +34,7 @@ class Point(NamedTuple):
 
     @property
     def too_full(self) -> bool:
-        return self.tokens > self.window - _REFUSES_WITHIN
+        return usage.is_full(self.tokens, self.window)
 
 
 class Resumed(NamedTuple):
@@ -74,7 +72,7 @@ def find_point(
         line = max([messages[-1].line, *(r.line for r in segment if r.uuid == closing.leaf)])
     sizes = _sizes(messages, segment[0].boundary)
     peak = max([*sizes, *(c["tokens_before"] or 0 for c in newest.compactions)])
-    window = LARGE_WINDOW if peak > WINDOW * 1.1 else WINDOW
+    window = usage.window_holding(peak)
     # The user may have set the client to compact long before the window is full.
     triggers = [c["tokens_before"] or 0 for c in newest.compactions if c["trigger"] == "auto"]
     threshold = min([window - _COMFORTABLE, *(0.9 * tokens for tokens in triggers)])
@@ -128,7 +126,7 @@ def resume(thread: ArchivedThread, point: Point, folder: str) -> Resumed:
         pins.add(snapshot.repository, pin.text, projects.around(folder), session)
     words = ["claude", "--resume", session]
     if point.too_full:
-        words += ["--model", "sonnet[1m]", "--autocompact", str(LARGE_WINDOW)]
+        words += ["--model", "sonnet[1m]", "--autocompact", str(usage.LARGE_WINDOW)]
     variables = {"DISABLE_AUTO_COMPACT": "1"} if point.would_compact and not point.too_full else {}
     return Resumed(session, path, system.user_command(folder, variables, words), folder)
 
@@ -145,7 +143,7 @@ def _sizes(messages: list[Record], opening: Boundary | None) -> list[int]:
     stale = set(opening.preserved) if opening else set()
     for message in messages:
         reported = 0 if message.uuid in stale else message.tokens
-        tokens = reported or tokens + len(message.text) // 4
+        tokens = reported or tokens + usage.estimate(message.text)
         sizes.append(tokens)
     return sizes
 

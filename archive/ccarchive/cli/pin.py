@@ -1,6 +1,6 @@
 import click
 
-from ccarchive import budget, pins
+from ccarchive import pins, recall
 from ccarchive.cli import complete, output
 from ccarchive.cli.output import note, say
 from ccarchive.names import Names, current_project, current_session
@@ -33,27 +33,33 @@ def command(
         session, project = entry.session, project if entry.is_in(project) else entry.project
     session = "" if for_project else session or current_session()
     repository = names.repository
+    if words == ("remove",) or removing == "":
+        raise click.UsageError("Say which pin to remove; `ccarchive pin list` shows their ids.")
     if len(words) == 2 and words[0] == "remove":
         removing = words[1]
-    if removing:
-        say(
-            "Removed: "
-            f"{one_line(pins.remove(repository, removing, project, _sessions(names, session)).text)}"
-        )
+    if removing is not None:
+        pin = pins.remove(repository, removing, project, _sessions(names, session))
+        _report(pin, f"Removed: {one_line(pin.text)}", as_json)
     elif listing or words in ((), ("list",)):
         _list(pins.active(repository, project, _sessions(names, session)), names, as_json)
     else:
         pin = pins.add(repository, " ".join(words), project, session)
         where = f"session {session[:8]}" if session else f"the project {project.root}"
-        say(f"Pinned {pin.id} for {where}.")
-        if (
-            sum(budget.length(p.text) + 3 for p in pins.active(repository, project, [session]))
-            > budget.LIMIT - 400
-        ):
-            note(
-                "The pins no longer all fit in what Claude Code passes on, "
-                "so some will be left out."
-            )
+        _report(pin, f"Pinned {pin.id} for {where}.", as_json)
+        if not recall.all_fit(pins.active(repository, project, [session])):
+            note("The pins no longer all fit in what Claude Code passes on. Remove some.")
+
+
+def _report(pin: pins.Pin, message: str, as_json: bool) -> None:
+    if as_json:
+        output.show_json(_as_json(pin))
+    else:
+        say(message)
+
+
+def _as_json(pin: pins.Pin) -> dict[str, str | None]:
+    session = pin.key if pin.scope == "session" else None
+    return {"id": pin.id, "text": pin.text, "time": pin.time, "session": session}
 
 
 def _sessions(names: Names, session: str) -> list[str]:
@@ -63,23 +69,10 @@ def _sessions(names: Names, session: str) -> list[str]:
 
 def _list(found: list[pins.Pin], names: Names, as_json: bool) -> None:
     if as_json:
-        output.show_json(
-            [
-                {
-                    "id": p.id,
-                    "text": p.text,
-                    "time": p.time,
-                    "session": p.key if p.scope == "session" else None,
-                }
-                for p in found
-            ]
-        )
+        output.show_json(list(map(_as_json, found)))
     elif not found:
         say('No pins here. Add one with: ccarchive pin "never edit the migrations"')
     else:
         for pin in found:
-            say(
-                f"{pin.id}  "
-                f"{'project' if pin.scope == 'project' else names.short(pin.key):<8}  "
-                f"{one_line(pin.text)}"
-            )
+            where = "project" if pin.scope == "project" else names.short(pin.key)
+            say(f"{pin.id}  {where:<8}  {one_line(pin.text)}")

@@ -134,6 +134,8 @@ def _resume(
         f"Made a new session from {names.label(thread)}; the original is untouched. To go on, run:"
     )
     say(made.command)
+    if not project and folder != (launch := thread.tip.manifest["project"]["launch"]):
+        note(f"The session began in {launch}. For another folder than the above, use --project.")
     if "DISABLE_AUTO_COMPACT" in made.command:
         note(
             "The context is nearly full, so this turns automatic compaction off. "

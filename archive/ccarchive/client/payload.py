@@ -22,7 +22,7 @@ class Payload:
 
         self.event, self.trigger = text("hook_event_name"), text("trigger")
         self.source, self.agent = text("source"), text("agent_id")
-        self.prompt = text("prompt")
+        self.prompt, self.last_reply = text("prompt"), text("last_assistant_message")
         self.transcript = os.path.expanduser(text("transcript_path"))
         stem = os.path.splitext(os.path.basename(self.transcript))[0]
         self.session = text("session_id") or stem
@@ -31,6 +31,22 @@ class Payload:
         window = fields.get("context_window")
         size = window.get("context_window_size") if isinstance(window, dict) else None
         self.window = size if isinstance(size, int) and size > 0 else None
+        calls = fields.get("tool_calls")
+        self._calls = [c for c in calls if isinstance(c, dict)] if isinstance(calls, list) else []
+        self.last_call = str(self._calls[-1].get("tool_use_id", "")) if self._calls else ""
+
+    @property
+    def unsent(self) -> str:
+        """The prompt or tool results that the next request will add to the context."""
+        results = (call.get("tool_response") for call in self._calls)
+        return self.prompt + "".join(map(_text_in, results))
+
+
+def _text_in(result: Any) -> str:
+    """Without images, whose length says nothing about their tokens."""
+    if isinstance(result, list):
+        return "".join(str(block.get("text", "")) for block in result if isinstance(block, dict))
+    return result if isinstance(result, str) else ""
 
 
 def is_interactive() -> bool:

@@ -23,6 +23,7 @@ def feature_events(config: Config) -> dict[str, int]:
     needed = {
         "UserPromptSubmit": config["timestamps"] or recalls or guards,
         "PostToolUse": recalls,
+        "PostToolBatch": guards,
         "Stop": guards,
     }
     return {event: _FEATURE_TIMEOUT for event, wanted in needed.items() if wanted}

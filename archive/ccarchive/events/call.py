@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ccarchive.client.projects import Project
 
 _TWIN_SECONDS = 20
+_SOURCES = ("startup", "resume", "compact", "clear", "fork")
 
 
 class Call:
@@ -44,6 +45,9 @@ class Call:
 
         return f"state/{kind}/{file_name(self.payload.session)[:240]}"
 
+    def tell(self, message: str) -> None:
+        self.for_user.append(f"ccarchive: {message}")
+
     def reply(self) -> dict[str, Any]:
         if self.refusal:
             return {"decision": "block", "reason": self.refusal}
@@ -51,9 +55,7 @@ class Call:
         if self.for_user:
             from ccarchive.text import harmless
 
-            reply["systemMessage"] = harmless(
-                "\n".join(f"ccarchive: {line}" for line in self.for_user)
-            )
+            reply["systemMessage"] = harmless("\n".join(self.for_user))
         if self.for_model and not self.payload.agent:
             context = "\n\n".join(self.for_model)
             reply["hookSpecificOutput"] = {
@@ -64,7 +66,7 @@ class Call:
 
     def speaks(self) -> bool:
         """Installed in two places, a hook runs twice at once. Only one of the two may speak."""
-        name = self.state("spoke") + f".{self.payload.source}"
+        name = self._start(self.payload.source)
         try:
             with self.home.lock("speaking", patience=5):
                 scope, when = self.home.load(name) or (self.scope, 0)
@@ -74,6 +76,16 @@ class Call:
         except OSError:
             pass  # better twice than never
         return True
+
+    def began_empty(self) -> bool:
+        return any(self.home.load(self._start(source)) for source in ("startup", "clear"))
+
+    def forget_starts(self) -> None:
+        for source in _SOURCES:
+            system.remove(self.home.path(self._start(source)))
+
+    def _start(self, source: str) -> str:
+        return f"{self.state('spoke')}.{source if source in _SOURCES else 'startup'}"
 
     def in_background(self, *task: str) -> None:
         self.home.create()

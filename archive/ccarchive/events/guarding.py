@@ -8,40 +8,42 @@ from ccarchive.client import usage
 from ccarchive.events.call import Call
 
 _WARN_AGAIN_AFTER = 10_000
+_LONGEST_FLUSH = 0.5
 
 
 def before_compaction(call: Call) -> None:
     payload = call.payload
     if payload.trigger != "auto" or payload.agent or not payloads.is_interactive():
         return
-    state = _state(call)
     reason = guard.objection(call.config, payload.launch)
     if reason and _prepare_way_out(call):
-        call.home.save(call.state("guard"), {**state, "refused": 1})
+        call.home.save(call.state("guard"), {**_state(call), "refused": 1})
         call.refusal = guard.advice(call.config, reason, refused=True)
 
 
-def warn(call: Call, at_prompt: bool) -> None:
+def warn(call: Call) -> None:
+    """Runs wherever the client may try to compact next, as no hook runs once it has given up."""
     payload = call.payload
     if not payloads.is_interactive():
         return
-    state = _state(call)
-    window = usage.window(payload.window or state.get("window"))
-    tokens = usage.tokens_in_context(payload.transcript)
+    if ending := payload.last_call or payload.last_reply.strip()[-40:]:
+        usage.await_reply(payload.transcript, ending, _LONGEST_FLUSH)
+    state, window = _state(call), _window(call)
+    reported = usage.tokens_in_context(payload.transcript)
+    tokens = reported + usage.estimate(payload.unsent)
+    window = usage.compaction_window(max(window, usage.window_holding(reported)))
     refused = bool(state.get("refused"))
-    if at_prompt:
-        due = refused or ("window" in state and tokens >= window - usage.COMPACTS_WITHIN)
+    grown = tokens >= state.get("warned", -_WARN_AGAIN_AFTER) + _WARN_AGAIN_AFTER
+    due = grown and tokens >= usage.nearly_full(window)
+    if payload.last_call:
+        due = due or usage.is_full(tokens, window)
     else:
-        news = tokens >= state.get("warned", -_WARN_AGAIN_AFTER) + _WARN_AGAIN_AFTER
-        due = refused or (tokens >= usage.nearly_full(window) and news)
+        due = due or refused or (payload.prompt != "" and usage.compacts(tokens, window))
     reason = guard.objection(call.config, payload.launch) if due else ""
-    if due and not at_prompt:
-        call.home.save(call.state("guard"), {**state, "warned": tokens, "window": window})
-    if reason and (at_prompt or _prepare_way_out(call)):
-        fullness = (
-            f"the context holds {tokens // 1000}k of {window // 1000}k tokens. " if tokens else ""
-        )
-        call.for_user.append(fullness + guard.advice(call.config, reason, refused))
+    if reason and _prepare_way_out(call):
+        call.home.save(call.state("guard"), {**state, "warned": tokens})
+        fullness = f"the context holds {tokens // 1000}k of {window // 1000}k tokens. "
+        call.tell((fullness if reported else "") + guard.advice(call.config, reason, refused))
 
 
 def after_compaction(call: Call) -> None:
@@ -62,6 +64,14 @@ def at_end(call: Call) -> None:
 
 def _state(call: Call) -> dict[str, int]:
     return call.home.load(call.state("guard")) or {}
+
+
+def _window(call: Call) -> int:
+    """The client names the model's window after a reply, but not with a prompt."""
+    known: int = call.home.load(call.state("window")) or usage.WINDOW
+    if call.payload.window not in (None, known):
+        call.home.save(call.state("window"), call.payload.window)
+    return call.payload.window or known
 
 
 def _prepare_way_out(call: Call) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from ccarchive import health, system, times
+from ccarchive import health, times
 from ccarchive.client import folders
 from ccarchive.errors import BusyError, NotFoundError
 from ccarchive.events.call import Call
@@ -19,6 +19,10 @@ def pre_compact(call: Call) -> None:
     payload = call.payload
     if payload.trigger != "manual":
         _await_flush(call)
+    elif call.began_empty() and not folders.locate(payload.session, payload.transcript):
+        # /compact before the first prompt. If it does compact, PostCompact reports the miss.
+        _note_miss(call)
+        return
     save(call, "compact-requested")
     if call.config["guard.mode"] != "off":
         from ccarchive.events import guarding
@@ -49,12 +53,9 @@ def post_compact(call: Call) -> None:
 def session_end(call: Call) -> None:
     payload = call.payload
     path = folders.locate(payload.session, payload.transcript)
-    for source in ("startup", "resume", "compact", "clear", "fork"):
-        system.remove(call.home.path(f"{call.state('spoke')}.{source}"))
+    call.forget_starts()
     if path is None:
-        health.failed(
-            call.home, payload.session, times.stamp(), payload.event, _miss(call), tell=False
-        )
+        _note_miss(call)
         return
     # The child survives if this hook is cut short, and takes what the client writes after it.
     call.in_background("finish", payload.session, path, payload.launch)
@@ -89,6 +90,11 @@ def _transcript(call: Call) -> str:
     if path is None:
         raise NotFoundError(_miss(call))
     return path
+
+
+def _note_miss(call: Call) -> None:
+    payload = call.payload
+    health.failed(call.home, payload.session, times.stamp(), payload.event, _miss(call), tell=False)
 
 
 def _miss(call: Call) -> str:

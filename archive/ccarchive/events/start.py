@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 
 from ccarchive import coverage, health, times
+from ccarchive.client import folders, settings
 from ccarchive.client import payload as payloads
-from ccarchive.client import settings
 from ccarchive.errors import ArchiveError, explain
 from ccarchive.events.call import Call
 from ccarchive.store import branches
+
+# With the client's own prefix, this just fits one line of 80 columns.
+NOTICE = "Archived. See what was removed: ccarchive diff"
 
 
 def session_start(call: Call) -> None:
@@ -30,10 +33,13 @@ def _report_compaction(call: Call) -> None:
     if call.project.matches(call.config["exclude"]) or _is_forgotten(call):
         return
     failure = health.last_error(call.home, call.payload.session)
-    if reason := failure["reason"] if failure else _unwritable(call):
-        call.for_user.append(f"this compaction was not archived. {reason} See `ccarchive doctor`.")
+    reason = failure["reason"] if failure else _unwritable(call)
+    if not reason and not folders.locate(call.payload.session, call.payload.transcript):
+        reason = "The client has written no transcript."
+    if reason:
+        call.tell(f"this compaction was not archived. {reason} See `ccarchive doctor`.")
     else:
-        call.for_user.append("saved. To see what this compaction removed, run `ccarchive diff`")
+        call.for_user.append(NOTICE)
 
 
 def _give_back_pins(call: Call) -> None:
@@ -45,12 +51,12 @@ def _give_back_pins(call: Call) -> None:
 
 def _report_trouble(call: Call) -> None:
     if reason := _unwritable(call):
-        call.for_user.append(f"sessions are not being archived. {reason}")
+        call.tell(f"sessions are not being archived. {reason}")
     elif call.config.problem:
         paused = "archiving is paused. " if call.config.exclusions_unsure else ""
-        call.for_user.append(paused + call.config.problem)
+        call.tell(paused + call.config.problem)
     elif failure := health.take_untold(call.home):
-        call.for_user.append(
+        call.tell(
             f"{failure['event']} failed {times.friendly(failure['time'])}. {failure['reason']} "
             "See `ccarchive doctor`."
         )
@@ -62,7 +68,7 @@ def _deliver_handoff(call: Call) -> None:
         from ccarchive.handoff import delivery
 
         if delivered := delivery.take(call.home, call.project, call.config["handoff.hours"]):
-            call.for_user.append(delivered.for_user)
+            call.tell(delivered.for_user)
             call.for_model += filter(None, [delivered.for_model])
 
 
@@ -81,7 +87,7 @@ def _sweep(call: Call) -> None:
         if everywhere
         else f"those of {covered.project}"
     )
-    call.for_user.append(
+    call.tell(
         f"from the next start, past sessions ({what}) are imported into {call.home.root}. "
         "To leave a project out: `ccarchive config set exclude PATH`"
     )

@@ -18,10 +18,7 @@ def prompt(call: Call) -> None:
         now = time.strftime("%A %Y-%m-%d %H:%M:%S %Z (UTC%z)")
         call.for_model.append(f"The user's local time is {now[:-3]}:{now[-3:]}")
     _recall(call)
-    if call.config["guard.mode"] != "off":
-        from ccarchive.events import guarding
-
-        guarding.warn(call, at_prompt=True)
+    watch_context(call)
 
 
 def tool_used(call: Call) -> None:
@@ -29,11 +26,11 @@ def tool_used(call: Call) -> None:
         _recall(call)
 
 
-def stop(call: Call) -> None:
+def watch_context(call: Call) -> None:
     if call.config["guard.mode"] != "off" and not call.payload.agent:
         from ccarchive.events import guarding
 
-        guarding.warn(call, at_prompt=False)
+        guarding.warn(call)
 
 
 def _recall(call: Call) -> None:

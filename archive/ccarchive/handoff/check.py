@@ -44,9 +44,11 @@ def is_inside(root: str, path: str) -> bool:
 
 
 def sha256_of(root: str, path: str) -> str | None:
-    if not os.path.isfile(_joined(root, path)):
+    """None unless there is a regular file that can be read."""
+    try:
+        return system.sha256_of(_joined(root, path))
+    except OSError:
         return None
-    return system.sha256_of(_joined(root, path))
 
 
 def _joined(root: str, path: str) -> str:

@@ -75,30 +75,35 @@ def take(home: Home, project: Project, hours: float) -> Delivered | None:
     repository = Repository(home)
     with home.lock("handoff", patience=5):
         found = sorted(_waiting(repository, project, hours), key=lambda pair: pair[1]["time"])
-        for branch, waiting in found:
+        if not found:
+            return None
+        branch, waiting = found[-1]
+        file = waiting["file"] if branch.origin == repository.origin else None
+        delivered = _checked(branch.key, waiting, file, projects.checkout(project.launch))
+        # A slip in editing the file must not cost the user the handoff.
+        can_be_mended = file and os.path.isfile(file) and not delivered.for_model
+        for branch, waiting in found[:-1] if can_be_mended else found:
             _mark_taken(repository, branch.key, waiting["id"])
-    if not found:
-        return None
-    branch, waiting = found[-1]
-    root = projects.checkout(project.launch)
-    source = f"session {branch.key[:8]}, {times.friendly(times.stamp(waiting['time']))}"
-    file = waiting["file"] if branch.origin == repository.origin else None
+    return delivered
+
+
+def _checked(session: str, waiting: dict[str, Any], file: str | None, root: str) -> Delivered:
+    source = f"session {session[:8]}, {times.friendly(times.stamp(waiting['time']))}"
     if file and not os.path.isfile(file):
         return Delivered(f"the handoff from {source} was not passed on: {file} is gone.")
     result = (
         check.check_file(file, root) if file else check.check(form.parse(waiting["record"]), root)
     )
     if result.error or not result.handoff:
-        return Delivered(f"the handoff from {source} was not passed on: {result.error}.")
+        advice = f" Correct {file}, then type /clear." if file else ""
+        return Delivered(f"the handoff from {source} was not passed on: {result.error}.{advice}")
     altered = [path for path, verdict in result.files if verdict != check.VALID]
     more = f" and {len(altered) - 5} more" if len(altered) > 5 else ""
-    files = (
-        f"Changed or missing since: {', '.join(altered[:5])}{more}."
-        if altered
-        else "No file in it has changed."
-    )
+    files = " Its files are unchanged." if result.files else ""
+    if altered:
+        files = f" Changed or missing since: {', '.join(altered[:5])}{more}."
     return Delivered(
-        f"gave this session the handoff from {source}. {files}",
+        f"gave this session the handoff from {source}.{files}",
         wording.for_model(result.handoff, result),
     )
 
