@@ -69,7 +69,7 @@ def enforce(repository: Repository) -> int:
     # Readers fill the cache under this lock, so none can put back what is being deleted.
     with home.lock("cache"), repository.exclusive():
         freed = reach.delete_all_but(repository, reach.mark(repository, needed))
-        for folder in ("cache", *(f"restored/{file_name(key)}" for key in keys)):
+        for folder in ("cache", "sync/quarantine", *(f"restored/{file_name(key)}" for key in keys)):
             if os.path.isdir(home.path(folder)):
                 shutil.rmtree(home.path(folder))
         health.forget(home, keys)

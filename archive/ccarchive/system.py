@@ -142,6 +142,14 @@ def sha256_of(path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def comparable(path: str) -> str:
+    """One spelling for those that name the same folder: accents, and case where it is ignored."""
+    import unicodedata
+
+    path = unicodedata.normalize("NFC", path)
+    return path.casefold() if sys.platform in ("darwin", "win32") else path
+
+
 def is_link(path: str) -> bool:
     """A symbolic link, or on Windows a junction too."""
     status = os.lstat(path)

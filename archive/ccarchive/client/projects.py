@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
+from ccarchive.system import comparable
+
 
 class Project(NamedTuple):
     root: str
@@ -31,13 +33,14 @@ class Project(NamedTuple):
         """Whether a pattern names the project's folder, or a folder above it."""
         from fnmatch import fnmatch
 
-        folders = {*_upwards(self.root), *_upwards(self.launch)}
+        folders = set(map(comparable, [*_upwards(self.root), *_upwards(self.launch)]))
         for typed in patterns:
             pattern = os.path.normpath(os.path.expanduser(typed.strip()))
             pattern = re.sub(r"[/\\]\*\*$", "", pattern)
             forms = (
                 {pattern, os.path.realpath(pattern)} if os.path.isabs(pattern) else {f"*/{pattern}"}
             )
+            forms = set(map(comparable, forms))
             if forms & folders or any(fnmatch(folder, f) for folder in folders for f in forms):
                 return True
         return False

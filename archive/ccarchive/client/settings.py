@@ -109,7 +109,7 @@ class Settings:
         """Writing the file back would silently drop the first of two values."""
         found: dict[str, Any] = {}
         for name, value in pairs:
-            if found.setdefault(name, value) != value:
+            if found.setdefault(name, value) is not value and found[name] != value:
                 raise self._invalid(f"has {name!r} twice, with different values")
         return found
 

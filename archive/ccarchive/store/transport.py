@@ -36,7 +36,8 @@ def is_path(url: str) -> bool:
 
 
 def shown(url: str) -> str:
-    return re.sub(r"(://)[^/\s]*@", r"\1", url)
+    """Without a password or token. An ssh user is no secret."""
+    return re.sub(r"(https?://)[^/\s]*@|(://)[^/\s:]*:[^/\s]*@", r"\1\2", url)
 
 
 class Transport:
