@@ -3,12 +3,13 @@ from collections.abc import Iterator
 import click
 
 from ccarchive import times
+from ccarchive.catalog import Entry
 from ccarchive.cli import complete, output
 from ccarchive.names import Names, current_project
 from ccarchive.search import tokens
 from ccarchive.search.query import ROLES, Hit, Query, search
 from ccarchive.text import encodable
-from ccarchive.views import data, hits
+from ccarchive.views import hits
 
 
 class _Search(click.Command):
@@ -66,9 +67,12 @@ def command(
     )
     found = search(names.home, entries, wanted, output.progress("Indexing"), output.note)
     if as_json:
-        output.show_json([data.hit(hit, hits.command(hit, names.short)) for hit in found[:limit]])
+        from ccarchive.views import data
+
+        shown = found[:limit]
+        output.show_json([data.hit(h, hits.command(h, names.short, wanted.words)) for h in shown])
     elif found:
-        lines = _listing(names, found[:limit], wanted.words)
+        lines = _listing(names, entries, found[:limit], wanted.words)
         output.show(output.bounded(lines, lambda: _NARROW) if output.is_for_model() else lines)
     else:
         output.say(
@@ -83,8 +87,10 @@ def command(
 _NARROW = "Narrow it with more words, --role, --tool or --since."
 
 
-def _listing(names: Names, found: list[Hit], words: list[str]) -> Iterator[str]:
-    titles = {entry.session: entry.title for entry in names.entries}
+def _listing(
+    names: Names, entries: list[Entry], found: list[Hit], words: list[str]
+) -> Iterator[str]:
+    titles = {entry.session: entry.title for entry in entries}
     for hit in found:
         yield from [""] * (hit is not found[0])
         yield from hits.listing(

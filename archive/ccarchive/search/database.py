@@ -8,26 +8,37 @@ import sqlite3
 from ccarchive import system
 from ccarchive.home import Home
 
-VERSION = 1
+VERSION = 2
 OWN_WORDS = "\ue000user"  # a token that no text yields, to find the user's words first
 _SCHEMA = f"""
 BEGIN;
-CREATE TABLE branches (name TEXT PRIMARY KEY, tip TEXT);
+CREATE TABLE branches (id INTEGER PRIMARY KEY, name TEXT UNIQUE, tip TEXT);
+-- One version of one file, and how far it has been read.
 CREATE TABLE threads (
-    id INTEGER PRIMARY KEY, branch TEXT, session TEXT, file TEXT, generation INT,
-    snapshot TEXT, latest INT, segments INT, offset INT, line INT, sha256 TEXT,
+    id INTEGER PRIMARY KEY, branch INT, session TEXT, file TEXT, generation INT,
+    snapshot TEXT DEFAULT '', latest INT DEFAULT 1, segments INT DEFAULT 0, offset INT DEFAULT 0,
+    line INT DEFAULT 1, sha256 TEXT DEFAULT '', open_calls TEXT DEFAULT '{{}}',
     UNIQUE (branch, file, generation)
 );
-CREATE TABLE blocks (id INTEGER PRIMARY KEY, data BLOB);
+-- A block holds the messages from `first` to `last`, all of one branch.
+CREATE TABLE blocks (first INTEGER PRIMARY KEY, last INT, branch INT, newest TEXT);
+CREATE TABLE texts (block INTEGER PRIMARY KEY, data BLOB);
+-- `file_line` is where a piece of a spilled tool result begins in its own file.
 CREATE TABLE messages (
     id INTEGER PRIMARY KEY, thread INT, identity INT, line INT, time TEXT, kind TEXT, tool TEXT,
-    removed INT, block INT, start INT, length INT
+    removed INT, file_line INT, start INT, length INT
 );
 CREATE INDEX by_thread ON messages (thread);
+-- The tool result that each spilled file belongs to.
+CREATE TABLE spills (branch INT, file TEXT, message INT, PRIMARY KEY (branch, file));
 CREATE VIRTUAL TABLE tokens USING fts5(text, content='', detail=none, columnsize=0, tokenize=ascii);
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+
+
+class OutdatedError(sqlite3.DatabaseError):
+    """The index is of another version, or of a history that the archive no longer has."""
 
 
 def connect(home: Home) -> sqlite3.Connection:
@@ -41,7 +52,7 @@ def connect(home: Home) -> sqlite3.Connection:
         if version == 0:
             database.executescript(_SCHEMA)
         elif version != VERSION:
-            raise sqlite3.DatabaseError("outdated")
+            raise OutdatedError
     except BaseException:
         database.close()
         raise

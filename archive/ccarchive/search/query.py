@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import lru_cache
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ccarchive.catalog import Entry
 from ccarchive.errors import ArchiveError, BadInputError, DamagedError
 from ccarchive.home import Home
+from ccarchive.search import candidates, tokens
 from ccarchive.search import database as databases
-from ccarchive.search import tokens
 from ccarchive.store import branches, compression
 
 ROLES = {
@@ -24,6 +24,7 @@ ROLES = {
     "summary": ["summary"],
 }
 _LARGEST_BLOCK = 256 * 1024 * 1024
+_THREAD = "SELECT session, file, CASE latest WHEN 0 THEN snapshot END FROM threads WHERE id = ?"
 Progress = Callable[[list[Entry]], Iterable[Entry]]
 
 
@@ -47,6 +48,7 @@ class Hit(NamedTuple):
     tool: str
     removed: bool
     text: str
+    file_line: int = 0  # for a spilled tool result, where `text` begins in its file
 
 
 def search(
@@ -67,7 +69,7 @@ def search(
         with home.lock("cache", shared=True), home.lock("index"):
             try:
                 return answer(databases.connect(home))
-            except (sqlite3.DatabaseError, DamagedError, UnicodeError, TypeError):
+            except (sqlite3.DatabaseError, DamagedError, ValueError, TypeError):
                 databases.discard(home)
                 return answer(databases.connect(home))
     except (OSError, sqlite3.OperationalError) as error:
@@ -96,7 +98,7 @@ def _update(
             if entry.damage:
                 raise DamagedError(entry.damage)
             with database:
-                SessionIndexer(database, repository, entry).run(indexed.get(entry.branch.name))
+                SessionIndexer(database, repository, entry).run()
         except ArchiveError as error:
             if branches.with_key(home.repository, branches.SESSIONS, entry.session):
                 warn(f"Session {entry.session} was not searched. {error}")
@@ -109,65 +111,44 @@ def _update(
 def _hits(database: sqlite3.Connection, entries: list[Entry], query: Query) -> Iterator[Hit]:
     @lru_cache(maxsize=64)
     def block(number: int) -> bytes:
-        (data,) = database.execute("SELECT data FROM blocks WHERE id = ?", [number]).fetchone()
+        (data,) = database.execute("SELECT data FROM texts WHERE block = ?", [number]).fetchone()
         return compression.decompress(data, _LARGEST_BLOCK)
 
-    wanted = [" ".join(tokens.fold(word).split()) for word in query.words]
-    phrases = any(" " in word for word in wanted)
+    matches = tokens.matcher(query.words)
     seen: set[object] = set()
-    for own in (True, False):
-        for message in database.execute(*_candidates(entries, query, own)):
-            (
-                session,
-                file,
-                snapshot,
-                line,
-                time,
-                kind,
-                tool,
-                removed,
-                identity,
-                number,
-                start,
-                length,
-            ) = database.execute(_DETAILS, message).fetchone()
-            text = block(number)[start : start + length].decode()
-            folded = " ".join(tokens.fold(text).split()) if phrases else tokens.fold(text)
-            # Forks copy messages; and a tool result may hold the user's words, or spill to a file.
-            place = (session, file if file.startswith("subagents/") else "", snapshot, line, time)
-            marks = {(identity, text), place} if line else {(identity, text)}
-            if all(word in folded for word in wanted):
-                if not marks & seen:
-                    yield Hit(session, file, snapshot, line, time, kind, tool, bool(removed), text)
-                seen |= marks
+    for found in _candidates(database, entries, query):
+        text = block(found.block)[found.start : found.start + found.length].decode()
+        if not matches(text):
+            continue
+        session, file, snapshot = database.execute(_THREAD, [found.thread]).fetchone()
+        # Forks copy messages; and a tool result may hold the user's words, or spill to a file.
+        place = (session, file if file.startswith("subagents/") else "", found.line, found.time)
+        marks = {found.identity, place if found.line else (session, file)}
+        if not marks & seen:
+            said = (found.line, found.time, found.kind, found.tool, bool(found.removed), text)
+            yield Hit(session, file, snapshot, *said, found.file_line)
+        seen |= marks
 
 
-_DETAILS = """
-SELECT session, file, CASE latest WHEN 0 THEN snapshot END, m.line, time, kind, tool, removed,
-       identity, block, start, length
-FROM messages m JOIN threads t ON t.id = thread WHERE m.id = ?
-"""
-
-
-def _candidates(entries: list[Entry], query: Query, own: bool) -> tuple[str, list[Any]]:
-    match = " AND ".join(
-        filter(None, [tokens.expression(query.words), own * f'"{databases.OWN_WORDS}"'])
-    )
+def _candidates(
+    database: sqlite3.Connection, entries: list[Entry], query: Query
+) -> Iterator[candidates.Candidate]:
+    names = {entry.branch.name for entry in entries}
+    known = database.execute("SELECT id, name FROM branches")
+    blocks = candidates.blocks_of(database, {number for number, name in known if name in names})
     kinds = [kind for role in query.roles for kind in ROLES[role]]
-    in_scope = "SELECT id FROM threads WHERE branch IN (SELECT value FROM json_each(?))"
-    conditions = {
-        "tokens MATCH ?": match,
-        f"+thread IN ({in_scope})": json.dumps([entry.branch.name for entry in entries]),
+    filters = {
         "kind IN (SELECT value FROM json_each(?))": kinds and json.dumps(kinds),
-        "kind != ?": "" if own else "user",
         "tool = ? COLLATE NOCASE": query.tool,
         "time >= ?": query.since,
         "time <= ?": query.until,
         "removed = ?": query.removed_only,
     }
-    given = {condition: value for condition, value in conditions.items() if value}
-    source = "tokens CROSS JOIN messages m ON m.id = tokens.rowid" if match else "messages m"
-    order = "time DESC, m.line DESC, m.id"
-    return f"SELECT m.id FROM {source} WHERE {' AND '.join(given)} ORDER BY {order}", list(
-        given.values()
-    )
+    given: dict[str, object] = {condition: value for condition, value in filters.items() if value}
+    expression = tokens.expression(query.words)
+    if (not kinds or "user" in kinds) and not query.tool:
+        own = " AND ".join(filter(None, [expression, f'"{databases.OWN_WORDS}"']))
+        yield from candidates.newest_first(database, blocks, own, given)
+    if set(kinds) != {"user"}:
+        others = given | {"kind != ?": "user"}
+        yield from candidates.newest_first(database, blocks, expression, others)

@@ -1,18 +1,21 @@
 """Text and queries as index tokens.
 
 SQLite's tokenizer only splits at ASCII punctuation. Added here are the parts of camelCase words
-and overlapping pairs of Japanese, Chinese and Korean characters. Tokens only narrow the search:
-each candidate is then checked against the query as it was typed, so punctuation counts.
+and overlapping pairs of Japanese, Chinese, Korean and Thai characters. Tokens only narrow the
+search: each candidate is then checked against the query as it was typed, so punctuation counts.
 """
 
 from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 from ccarchive.text import CJK, encodable
 
-_CAMEL_PART = r"[A-Z][a-z][a-z0-9]*+|\b[a-z][a-z0-9]*+(?=[A-Z])"
+_UNSPACED = CJK + "\u0e01-\u0e4e"  # and Thai
+_CAPITALISED = r"[A-Z][a-z][a-z0-9]*+"
+_CAMEL_PART = rf"{_CAPITALISED}|\b[a-z][a-z0-9]*+(?=[A-Z][a-z])"
 _SHORTEST_PREFIX = 3
 _MOST_TOKENS = 40
 
@@ -22,7 +25,7 @@ def fold(text: str) -> str:
 
 
 def indexable(text: str) -> str:
-    parts = " ".join(set(re.findall(_CAMEL_PART, text)))
+    parts = " ".join(set(re.findall(_CAPITALISED, text)))
     if not text.isascii():
         text = re.sub(r"[^\x00-\x7f]+", _spaced, fold(text))
     return f"{text} {parts}".replace("\0", " ")
@@ -34,29 +37,53 @@ def words(query: str) -> list[str]:
     return [quoted or bare for quoted, bare in found if (quoted or bare).strip()]
 
 
+def matcher(wanted: list[str]) -> Callable[[str], bool]:
+    """Whether a text has every word, with any white space inside a phrase."""
+    phrases = [fold(word).split() for word in wanted]
+    plain = [piece for phrase in phrases for piece in phrase]
+    spaced = [re.compile(r"\s+".join(map(re.escape, p))) for p in phrases if len(p) > 1]
+
+    def matches(text: str) -> bool:
+        folded = fold(text)
+        return all(piece in folded for piece in plain) and all(p.search(folded) for p in spaced)
+
+    return matches
+
+
 def expression(wanted: list[str]) -> str:
     """An FTS5 query made only of quoted tokens, so never a syntax error. Empty for punctuation."""
-    clauses = []
-    for word in wanted:
-        normal = unicodedata.normalize("NFKC", word)
-        for match in re.finditer(rf"([{CJK}]+)|[^\W_{CJK}]+", normal):
-            token, open_ended = match[0].casefold(), match.end() == len(normal)
-            if match[1]:
-                pairs = [f'"{token[i : i + 2]}"' for i in range(len(token) - 1)]
-                clauses += pairs or [f'"{token}"*']
-                continue
-            whole = " AND ".join(f'"{piece}"' for piece in re.findall(r"[^\W_]+", token))
-            whole += "*" * (open_ended and len(token) >= _SHORTEST_PREFIX)
-            parts = re.findall(_CAMEL_PART, match[0])
-            if parts and parts != [match[0]]:
-                whole = f"""({whole}) OR ({" AND ".join(f'"{part.lower()}"*' for part in parts)})"""
-            clauses.append(f"({whole})")
+    clauses = [clause for word in wanted for clause in _clauses(word)]
     return " AND ".join(list(dict.fromkeys(clauses))[:_MOST_TOKENS])
 
 
+def _clauses(word: str) -> list[str]:
+    normal = unicodedata.normalize("NFKC", word)
+    # The large character classes take milliseconds to compile.
+    runs = r"()\b[a-zA-Z0-9]+" if normal.isascii() else rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+"
+    clauses: list[str] = []
+    for match in re.finditer(runs, normal.replace("_", " ")):
+        token, open_ended = match[0].casefold(), match.end() == len(normal)
+        if match[1]:
+            clauses += [f'"{token[i : i + 2]}"' for i in range(len(token) - 1)] or [f'"{token}"*']
+        elif len(token) >= _SHORTEST_PREFIX or not (open_ended and clauses):
+            clauses.append(_spelt(match[0], open_ended and len(token) >= _SHORTEST_PREFIX))
+    return list(filter(None, clauses))
+
+
+def _spelt(word: str, as_prefix: bool) -> str:
+    pieces = re.findall(r"[^\W_]+", word.casefold())
+    if not pieces:
+        return ""
+    whole = " AND ".join(f'"{piece}"' for piece in pieces) + "*" * as_prefix
+    parts = re.findall(_CAMEL_PART, word)
+    if not parts or parts == [word]:
+        return f"({whole})"
+    return f"""(({whole}) OR ({" AND ".join(f'"{part.lower()}"*' for part in parts)}))"""
+
+
 def _spaced(match: re.Match[str]) -> str:
-    separated = re.sub(r"\W", " ", match[0])
-    return re.sub(f"[{CJK}]+", _pairs, separated)
+    separated = re.sub(rf"[^\w{_UNSPACED}]", " ", match[0])
+    return re.sub(f"[{_UNSPACED}]+", _pairs, separated)
 
 
 def _pairs(match: re.Match[str]) -> str:
