@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from ccarchive.loss import terms
 from ccarchive.loss.digest import Said
 
 _PROHIBITION = (
-    r"(?<!\bi )\b(?:never(?! ?mind)|don'?t|do not|must ?n[o']t|should ?n[o']t|avoid"
-    r"|no longer|stop using)\b"
-    r"(?! (?:know|think|understand|see|get|remember))|^no \w+\W*$|^no (?:more|new)\b"
-    r"|ないで|ないこと|ないように|禁止|てはいけ|てはなら|[はち]ゃ?ダメ|[はち]ゃ?だめ|不可|やめて|避け"
-    r"|不要|不能|不得|不许|不准|不可以|别[^的人]|避免|切勿|请勿"
-    r"|지 ?마|지 ?말|금지|안 ?[돼됩된]"
+    r"(?<!\bi )(?<!they )\b(?:never(?! ?mind)|don'?t|do not|must ?n[o']t|should ?n[o']t|avoid"
+    r"|no longer|stop \w+ing)\b"
+    r"(?! (?:know|think|understand|see[mn]?|get|remember|worry|work\w*|pass(?=\W*$)|match|exist)\b)"
+    r"|^no \w+\W*$|^no (?:more|new)\b|^no \w+(?: \w+)?,? (?:in|on|please|anywhere)\b"
+    r"|ないで(?!す|しょ)|ないこと|ないように|禁止|てはいけ|てはなら|[はち]ゃ?(?:ダメ|だめ)"
+    r"|不可(?!能)|やめて|避け"
+    r"|不要|不能|不得|不许|不准|(?<![特区分级类识个性])别[^的人]|避免|切勿|请勿"
+    r"|지 ?마|지 ?말|금지|[면선는] ?안 ?[돼됩된]"
 )
 _NEGATION = (
     r"\b(?:no|not|never|none|nor|without|avoid\w*|instead|rather|reject\w*|forbid\w*|prohibit\w*"
@@ -23,16 +26,16 @@ _NEGATION = (
 _REQUIREMENT = (
     r"\b(?:must|always|shall|ha(?:ve|s) to|make sure|ensure|required?|prefer|rather|by default"
     r"|defaults? to|from now on|going forward|at most|no more than)\b"
-    r"|^\W*(?:(?:and|but|also|please|let'?s|we(?:'ll| will)?|just),? )*(?:only|use|keep"
-    r"|stick|leave)\b"
+    r"|^\W*(?:(?:and|but|also|please|actually|let'?s|we(?:'ll| will)?|just),? )*"
+    r"(?:only|use|keep|stick|leave)\b"
     r"|必ず|絶対|常に|必須|方針|統一|今後|を使[っうい]"
     r"|必须|务必|一律|总是|始终|统一|只[能用]|改[用成为]|采用|默认|以后|要用"
     r"|반드시|항상|절대|앞으로|유지|사용[하해]"
 )
 _WISH = (
-    r"\b(?:should|ought|needs? to|instead|default|for now|skip|i(?:'d| would) (?:like|love)"
-    r"|(?:i|we) want|would be (?:good|nice|better)|decided|intentional\w*|on purpose|no need)\b"
-    r"|\b(?:this|that|it)(?: i|')s (?:fine|ok)\W*$"
+    r"\b(?:should|ought|needs? to|instead|default|for now|i(?:'d| would) (?:like|love)"
+    r"|(?:i|we) want|would be (?:good|nice|better)|decided|on purpose|no need)\b"
+    r"|^\W*(?:(?:please|just|let'?s) )*(?:skip|ignore|omit|exclude)\b|\w, not (?!sure|yet)\w"
     r"|べき|にする|にして|にしま|でお願い|たいで|ほしい|欲しい|だけ|のみ"
     r"|应该|应当|使用|希望|保持|[해어아]야|기본|로 하|로 해"
 )
@@ -40,7 +43,8 @@ _CHOICE = (
     r"\b(?:go(?:ing)? (?:with|for)|option \w|pick|choose|the (?:first|second|third"
     r"|former|latter))\b"
     r"|(?-i:(?<![\w'`/-])(?<![A-Z], )[B-E](?![\w'`/+#-]|, [A-Z]\b)|^\(?[A1-9](?:[.,):]|$"
-    r"| is\b| it\b)|\bA\W*$)"
+    r"| is\b| it\b)"
+    r"|\bA\W*$)"
     r"|(?-i:(?:(?<![A-Za-z0-9])[A-E]|^[1-9]) ?(?:で|案|にし|が[い良]|으?로|안|번|吧))"
     r"|案[でに]|でいき|で行|方案|就用|选|번으로|안으로"
 )
@@ -59,8 +63,16 @@ _DEFERRAL = (
     r"\b(?:not sure|later|undecided|haven'?t decided|don'?t know|think about|get back to|hold off"
     r"|not yet)\b|後で|あとで|保留|未定|以后再|再说|还没|나중에|보류"
 )
-_OPTION = r"(?im)^\W*(?:option |approach |案|方案)?{label}(?:[案안]|[.):）：、*]| [-–—(]|{bare}).*"
+_OPTION = (
+    r"(?im)^[^\w\n]*(?:option |approach |案|方案)?{label}(?:[案안]|[.):）：、*]| [-–—(]|{bare}).*"
+)
 _SHORT_REPLY = 240
+
+
+class Reversal(NamedTuple):
+    position: int
+    terms: set[str]
+    is_rule: bool
 
 
 def _search(pattern: str, text: str) -> bool:
@@ -135,19 +147,27 @@ def chosen_option(said: Said) -> str:
     # "Option A: …" describes it; "Option A is simpler" will do only for want of that.
     for bare in ("$", " ") if label else ():
         if options := re.findall(_OPTION.format(label=label and label[1], bare=bare), said.asked):
-            return str(options[-1]).strip(" -*#")
+            return str(options[-1]).strip(" -*#|")
     return ""
 
 
-def reversals(said: list[Said]) -> list[tuple[int, set[str]]]:
-    """The position and terms of each message that takes something back in so many words."""
+def reversals(said: list[Said]) -> list[Reversal]:
+    """The messages that take something back in so many words."""
     openings = enumerate(one.text[: _SHORT_REPLY * 2] for one in said)
-    return [(index, terms.terms(text)) for index, text in openings if _search(_REVERSAL, text)]
+    return [
+        Reversal(index, terms.terms(text), binds(text))
+        for index, text in openings
+        if _search(_REVERSAL, text)
+    ]
 
 
-def is_reversed(clause: str, later: list[set[str]]) -> bool:
+def is_reversed(clause: str, later: list[Reversal]) -> bool:
+    """They must share half its terms, and more than one unless a new rule takes its place."""
     own = terms.terms(clause)
-    return any(len(own & reversal) >= max(min(len(own), 2), len(own) / 2, 1) for reversal in later)
+    return any(
+        len(own & reversal.terms) >= max(len(own) / 2, 1 if reversal.is_rule or len(own) < 2 else 2)
+        for reversal in later
+    )
 
 
 def _asks(clause: str) -> bool:

@@ -84,7 +84,7 @@ def losses(chapters: Sequence[Chapter]) -> Losses:
             went = next(
                 (i for i in summarised if i >= first and judged(said, first, i)[0] is verdict), last
             )
-            rank = _rank(said, missing, [words for at, words in reversals if at > position])
+            rank = _rank(said, missing, [r for r in reversals if r.position > position])
             question, chapter = decisions.question(said), chapters[first]
             item = Lost(said, missing, rank > 0, question, chapter.session, chapters[went].number)
             ranked.append((-rank, position, item))
@@ -150,7 +150,7 @@ def standing(everything: list[Said]) -> list[tuple[Said, list[Span]]]:
         (said, spans)
         for position, (said, spans) in enumerate(found)
         if said.route != "plan"
-        and _rank(said, spans, [words for at, words in reversals if at > position])
+        and _rank(said, spans, [r for r in reversals if r.position > position])
     ]
 
 
@@ -162,7 +162,7 @@ def spoken_clauses(text: str) -> list[Span]:
     return terms.clauses(text, _PASTE_END) + ending
 
 
-def _rank(said: Said, missing: list[Span], later_reversals: list[set[str]]) -> int:
+def _rank(said: Said, missing: list[Span], later_reversals: list[decisions.Reversal]) -> int:
     """0 for what is no decision, or no longer one."""
     clauses = [said.text[start:end] for start, end in missing]
     standing = [clause for clause in clauses if not decisions.is_reversed(clause, later_reversals)]

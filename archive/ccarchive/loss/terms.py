@@ -20,6 +20,7 @@ _FUNCTION_WORDS = frozenset(
     she should shouldn so some still such sure t than thank thanks that the their them then there
     these they thing things think this those though to too u up us ve very want was we well were
     what when where whether which while who why will with won would yeah yep yes yet you your yup
+    always guess look made make makes probably see take use used uses using
     """.split()  # noqa: SIM905
 )
 _ENDING = re.compile(r"(?:i[sz]ations?|ations?|i[sz](?:e[sd]?|ing)|ings?|ie[sd]|e[sd]|ly|[esy])$")
@@ -30,8 +31,8 @@ _CJK_GRAMMAR = (
     "|^(?:주세요|마세요|해|해줘|줘|좀|그리고)$"
     "|(?:하세요|합니다|입니다|습니다|한다|했다|하는|하고|하지|해야|에서|으로|[은는이가을를에의로와과도])$"
 )
-_WORD = re.compile(rf"[{CJK}]+|[^\W_{CJK}]+")
-_CJK = re.compile(f"[{CJK}]")
+_WORD = re.compile(r"[^\W_]+")
+_CJK_RUN = f"([{CJK}]+)"  # slow to compile, so only text beyond ASCII pays for it
 _CLAUSE_END = re.compile(
     r"(?<=[.!?;])\s+|(?<=[。！？；])|\s*\n\s*|\s+[-–—]+\s+|, (?=but |and (?:never|don|always))"
 )
@@ -61,16 +62,16 @@ def clauses(text: str, limit: int | None = None) -> list[Span]:
 
 
 def terms(text: str) -> set[str]:
-    return {term for word in _WORD.findall(fold(text)) for term in _terms_of(word)}
+    return {term for word in _words(text) for term in _terms_of(word)}
 
 
 def is_cjk(term: str) -> bool:
-    return bool(_CJK.match(term))
+    return not term.isascii() and bool(re.match(_CJK_RUN, term))
 
 
 def language(text: str) -> str:
     """Coarse, as it only has to tell whether two texts can be compared word for word."""
-    words = _WORD.findall(fold(text[:20_000]))
+    words = _words(text[:20_000])
     scripts: Counter[str] = Counter()
     for word in words:
         if word.isascii():
@@ -87,6 +88,13 @@ def language(text: str) -> str:
     # The shortest function words are words in other languages too.
     english = sum(len(word) > 2 and word in _FUNCTION_WORDS for word in words)
     return "LATIN" if len(words) >= 8 and not english and not text.isascii() else "en"
+
+
+def _words(text: str) -> list[str]:
+    found: list[str] = []
+    for word in _WORD.findall(fold(text)):
+        found += [word] if word.isascii() else filter(None, re.split(_CJK_RUN, word))
+    return found
 
 
 def _script(character: str) -> str:

@@ -89,9 +89,10 @@ def full(change: Change, pointers: Pointers, columns: int) -> Iterator[str]:
             yield ""
     for title, facts in labels.fact_groups(change):
         yield paint(f"{title} ({len(facts)})", "bold")
-        yield from (
-            f"  {paint(f'L{line:<6}', 'dim')} {shorten(text, columns - 10)}" for text, line in facts
-        )
+        for text, line in facts:
+            # A path is told from its neighbours by its end.
+            shown = one_line(text) if title.startswith("Files") else shorten(text, columns - 10)
+            yield f"  {paint(f'L{line:<6}', 'dim')} {shown}"
         yield ""
     if removal.summary:
         yield paint("The summary that replaced it", "bold")
@@ -147,7 +148,7 @@ def _section(change: Change, title: str, items: list[Lost], columns: int, room: 
     heading = paint(f"{title} ({len(items)})", "bold")
     if change.total > 1 and items[0].went_at:
         heading += paint(" · at this compaction, unless noted", "dim")
-    most_rows = 3 if len(items) * 4 <= room else 2 if items[0].decision else 1
+    most_rows = min(max((room - 1) // len(items) - 1, 2 if items[0].decision else 1), 6)
     shown: list[tuple[tuple[str, int], list[str]]] = []
     for item in items:
         rows = _item(change, item, columns, most_rows)
@@ -217,7 +218,7 @@ def _summary_opening(change: Change, columns: int) -> list[str]:
         return []
     lead = f"Summary ({count(len(summary), 'character')}): "
     opening = summary.partition("Summary:\n")[2] or summary.partition("\n")[2] or summary
-    opening = re.sub(r"\A\W*1\W+Primary Request and Intent\W+", "", opening)
+    opening = re.sub(r"(?i)\A\W*1\W+Primary Request(?: and Intent)?:\W*", "", opening)
     return [
         lead + paint(shorten(opening.partition("\n\nIf you need")[0], columns - len(lead)), "dim")
     ]

@@ -109,7 +109,7 @@ def decisions_markdown(change: Change) -> Iterator[str]:
     for item in sorted(
         change.losses.decisions, key=lambda item: (item.said.time or "", item.said.line)
     ):
-        asked = f", asked: {_inline(item.question)}" if item.question else ""
+        asked = f", Claude asked: {_inline(item.question)}" if item.question else ""
         yield f"- {times.dated(item.said.time)} (line {item.said.line}){asked}"
         yield from (f"  {row}" for row in _quoted(item.excerpt))
 
