@@ -1,11 +1,14 @@
 import json
+import os
 import shutil
+import subprocess
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 from ccarchive.client.folders import slug
+from tests.support.machine import BIN
 
 
 @pytest.fixture
@@ -51,6 +54,21 @@ def test_a_full_context_offers_the_latest_turn_with_room(installed, session):
     command, body, _ = resumed(installed, session.id, "--force")
     assert body == before
     assert "[1m]" in command
+
+
+def test_on_a_terminal_the_offer_is_a_question(installed, session):
+    session.turn("Too much", tokens=190_000)
+    keyboard, terminal = os.openpty()
+    with open(keyboard, "wb", buffering=0) as typed, open(terminal, "rb") as stdin:
+        typed.write(b"y\n")
+        line = [BIN / "ccarchive", "restore", session.id, "--resume"]
+        result = subprocess.run(
+            line, stdin=stdin, env=installed.env, capture_output=True, text=True
+        )
+    assert "Go on from line 2" in result.stderr
+    copy = session.path.with_stem(result.stdout.split()[-1]).read_text()
+    assert "Write the parser" in copy
+    assert "Too much" not in copy
 
 
 def test_a_time_cuts_after_the_last_message_by_then(installed, session):

@@ -30,6 +30,7 @@ class Point(NamedTuple):
     tokens: int
     window: int
     would_compact: bool
+    model: str
     earlier: Record | None  # the last message of the latest turn that leaves room to work
 
     @property
@@ -87,7 +88,8 @@ def find_point(
         if m.results and size <= window - _COMFORTABLE
     ]
     earlier = max(turn_ends[-1:] + steps[-1:], key=lambda record: record.line, default=None)
-    return Point(line, sizes[-1], window, sizes[-1] >= threshold, earlier)
+    model = next((message.model for message in reversed(messages) if message.model), "")
+    return Point(line, sizes[-1], window, sizes[-1] >= threshold, model, earlier)
 
 
 def folder_for(snapshot: Snapshot, here: Project, same_project_only: bool = False) -> str:
@@ -126,7 +128,8 @@ def resume(thread: ArchivedThread, point: Point, folder: str) -> Resumed:
         pins.add(snapshot.repository, pin.text, projects.around(folder), session)
     words = ["claude", "--resume", session]
     if point.too_full:
-        words += ["--model", "sonnet[1m]", "--autocompact", str(usage.LARGE_WINDOW)]
+        family = "opus" if "opus" in point.model else "sonnet"
+        words += ["--model", f"{family}[1m]", "--autocompact", str(usage.LARGE_WINDOW)]
     variables = {"DISABLE_AUTO_COMPACT": "1"} if point.would_compact and not point.too_full else {}
     return Resumed(session, path, system.user_command(folder, variables, words), folder)
 

@@ -68,6 +68,7 @@ def test_each_file_has_a_verdict_and_the_worst_counts(root):
         ({"file": {"path": "a.py", "sha256": SHA256 + "\n"}}, "file.sha256"),
         ({"pendingDecisions": "one"}, "pendingDecisions"),
         ({"pendingDecisions": [1]}, "pendingDecisions[0]"),
+        ({"testEvidence": [TEST | {"exitCode": float("nan")}]}, "testEvidence[0].exitCode"),
         ({"testEvidence": [TEST | {"exitCode": "0"}]}, "testEvidence[0].exitCode"),
         ({"testEvidence": [TEST | {"checkedAt": "yesterday"}]}, "testEvidence[0].checkedAt"),
     ],
@@ -96,6 +97,16 @@ def test_files_saved_on_windows_are_read(root, encoding):
     content = json.dumps(WRITTEN | {"goal": "請求書"}, indent=1, ensure_ascii=False)
     result = checked(root, content.replace("\n", "\r\n").encode(encoding))
     assert (result.verdict, result.handoff.goal[0].text) == ("valid", "請求書")
+
+
+def test_a_whole_number_may_have_a_point(root):
+    result = checked(root, WRITTEN | {"version": 1.0, "testEvidence": [TEST | {"exitCode": 2.0}]})
+    assert wording.test_line(result.handoff.tests[0]).endswith("exited 2")
+
+
+@pytest.mark.parametrize(("content", "cause"), [(b"\n", "empty"), (b"```json\n{}\n```", "fences")])
+def test_what_is_not_plain_json_is_explained(root, content, cause):
+    assert cause in str(checked(root, content).error)
 
 
 _TIMES = ["0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59", "0001-01-01", "2027-W01-1"]

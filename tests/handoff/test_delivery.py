@@ -67,7 +67,7 @@ def test_a_file_that_the_user_broke_is_named_and_can_be_mended(installed, sessio
     sound = path.read_text()
     path.write_text(json.dumps(json.loads(sound) | {"version": 2}))
     told, given = start(installed)
-    assert "version must be 1" in told
+    assert "version must be the number 1" in told
     assert given == ""
     path.write_text(sound)
     assert "Write a parser" in start(installed)[1]

@@ -54,8 +54,8 @@ def await_reply(transcript: str, containing: str, patience: float) -> None:
     mark = json.dumps(containing, ensure_ascii=False)[1:-1].encode(errors="backslashreplace")
     deadline = time.monotonic() + patience
     while time.monotonic() < deadline:
-        lines = reversed(_tail(transcript, _TAIL).split(b"\n")[:-1])
-        if mark in next((line for line in lines if b'"usage"' in line and _reported(line)), b""):
+        lines = _tail(transcript, _TAIL).split(b"\n")
+        if any(mark in line and _reported(line) for line in lines):
             return
         time.sleep(0.02)
 

@@ -28,15 +28,15 @@ def warn(call: Call) -> None:
         return
     if ending := payload.last_call or payload.last_reply.strip()[-40:]:
         usage.await_reply(payload.transcript, ending, _LONGEST_FLUSH)
-    state, window = _state(call), _window(call)
-    reported = usage.tokens_in_context(payload.transcript)
+    state, reported = _state(call), usage.tokens_in_context(payload.transcript)
     tokens = reported + usage.estimate(payload.unsent)
-    window = usage.compaction_window(max(window, usage.window_holding(reported)))
+    capacity = max(_window(call), usage.window_holding(reported))
+    window = usage.compaction_window(capacity)
     refused = bool(state.get("refused"))
     grown = tokens >= state.get("warned", -_WARN_AGAIN_AFTER) + _WARN_AGAIN_AFTER
     due = grown and tokens >= usage.nearly_full(window)
     if payload.last_call:
-        due = due or usage.is_full(tokens, window)
+        due = due or usage.is_full(tokens, capacity)
     else:
         due = due or refused or (payload.prompt != "" and usage.compacts(tokens, window))
     reason = guard.objection(call.config, payload.launch) if due else ""

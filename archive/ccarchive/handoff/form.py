@@ -11,6 +11,7 @@ from ccarchive import system
 from ccarchive.text import encodable
 
 MAX_BYTES = 8 * 1024 * 1024
+_PLAIN_JSON = "It takes no comments, trailing commas or ``` fences"
 
 
 class InvalidHandoffError(ValueError):
@@ -57,12 +58,14 @@ def load(path: str) -> Handoff:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise InvalidHandoffError("file", "is larger than 8 MiB")
+    if not content.strip():
+        raise InvalidHandoffError("file", "is empty")
     try:
-        value = json.loads(content, object_pairs_hook=_without_repeats)
+        value = json.loads(content, object_pairs_hook=_without_repeats, parse_float=_number)
     except InvalidHandoffError:
         raise
     except (ValueError, RecursionError) as error:
-        raise InvalidHandoffError("JSON", f"cannot be read: {error}") from None
+        raise InvalidHandoffError("JSON", f"cannot be read: {error}. {_PLAIN_JSON}") from None
     return parse(value)
 
 
@@ -80,7 +83,7 @@ def parse(value: Any) -> Handoff:
         if name not in value:
             raise InvalidHandoffError(name, "is missing")
     if type(value["version"]) is not int or value["version"] != 1:
-        raise InvalidHandoffError("version", "must be 1")
+        raise InvalidHandoffError("version", "must be the number 1")
     if isinstance(value["goal"], str) and not value["goal"].strip():
         raise InvalidHandoffError("goal", "is blank; say what the work is for, or write null")
     files = [("file", value["file"])] if "file" in value else []
@@ -99,11 +102,18 @@ def parse(value: Any) -> Handoff:
     )
 
 
+def _number(text: str) -> float:
+    """To JSON, 1.0 is the same number as 1."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for name, value in pairs:
-        if found.setdefault(name, value) != value:
+        if name in found and found[name] != value:
             raise InvalidHandoffError(encodable(name), "is given twice, with different values")
+        found[name] = value
     return found
 
 
