@@ -88,6 +88,8 @@ class FileThread(Thread):
         self.path, self.session, self.agent = path, folders.session_of(path), None
         self._outline = Outline(self.session.startswith("agent-"))
         with system.open_regular(path) as file:
+            _require_lines(path, file.readline(1 << 20))
+            file.seek(0)
             self._found = list(find_boundaries(file.readline, self._outline))
             self._size = file.tell()
         if not self._found and not folders.beginning(path).first_uuid:
@@ -143,3 +145,13 @@ class FileThread(Thread):
             while start < end and (chunk := file.read(min(end - start, 1 << 20))):
                 start += len(chunk)
                 yield chunk
+
+
+def _require_lines(path: str, first_line: bytes) -> None:
+    if first_line.strip() == b"[" or first_line.startswith(b"[{"):
+        raise BadInputError(
+            f"{path} is a JSON array, and a transcript has a record on each line. "
+            "`jq -c '.[]'` converts it."
+        )
+    if b"}\r{" in first_line:
+        raise BadInputError(f"{path} ends its lines with CR. Convert them to LF, then try again.")

@@ -56,6 +56,26 @@ def test_whole_records_are_read_and_the_rest_counted(machine, session, damage):
     assert machine.out("show", session.id).count("  first\n") == 1
 
 
+OTHER_FORMS = {
+    "JSON array": lambda rows: [b"[", b",".join(row.rstrip() for row in rows), b"]"],
+    "with CR": lambda rows: [row.replace(b"\n", b"\r") for row in rows],
+    "JSON record on each line": lambda rows: [row[:-20] + b"\n" for row in rows],
+}
+
+
+@pytest.mark.parametrize("cause", OTHER_FORMS)
+def test_a_file_in_another_form_is_refused(machine, session, cause):
+    rewrite(session, OTHER_FORMS[cause])
+    assert cause in machine.error("diff", session.path)
+
+
+def test_a_torn_boundary_is_not_called_no_removal(machine, session):
+    rewrite(session, lambda rows: [*rows[:4], rows[4][:60] + b"\n", *rows[5:]])
+    text = machine.out("diff", session.path)
+    assert "1 line could not be read" in text
+    assert "nothing has been removed" not in text
+
+
 def test_old_records_written_again_after_a_compaction_count_once(machine, session):
     rewrite(session, lambda rows: rows + rows[:4])
     session.turn("third", "three")

@@ -8,7 +8,7 @@ from ccarchive.cli import complete, output
 from ccarchive.errors import BadInputError, NotFoundError
 from ccarchive.threads import FileThread
 from ccarchive.views import change as view
-from ccarchive.views import data
+from ccarchive.views import data, labels
 from ccarchive.views.change import Pointers
 from ccarchive.views.terminal import argument
 
@@ -56,7 +56,9 @@ def command(
         change = output.masked(change)
     nothing = not change.compaction and not change.removal.removed
     if nothing:
-        (output.note if as_json else output.say)(_no_compaction(pointers, len(targets) == 2))
+        (output.note if as_json else output.say)(
+            _no_compaction(change, pointers, len(targets) == 2)
+        )
     if as_json:
         output.show_json(data.change(change))
     elif html and not nothing:
@@ -79,6 +81,10 @@ def _single(target: str, number: int | None) -> tuple[Change, Pointers]:
     path = os.path.expanduser(target)
     if os.path.isfile(path):
         change = changes.of_thread(names.home, FileThread(path), number)
+        if change.removal.unreadable and not (change.compaction or change.removal.segment):
+            raise BadInputError(
+                f"No line of {path} can be read. A transcript has a whole JSON record on each line."
+            )
         return change, Pointers(
             change.session[:8], argument(target) + (f" -n {number}" if number else ""), None
         )
@@ -109,11 +115,17 @@ def _between(first: str, second: str) -> tuple[Change, Pointers]:
     )
 
 
-def _no_compaction(pointers: Pointers, between: bool) -> str:
+def _no_compaction(change: Change, pointers: Pointers, between: bool) -> str:
     if between:
         return (
             "No compaction lies between these snapshots, and nothing left the "
             f"context.\n`ccarchive log {argument(pointers.label)}` lists the compactions."
+        )
+    if unreadable := change.removal.unreadable:
+        return (
+            f"No compaction was found in what could be read of session {pointers.label}.\n"
+            f"{labels.unreadable(unreadable)}\n"
+            f"To read the rest: ccarchive show {pointers.diff}"
         )
     return (
         f"Session {pointers.label} has no compaction yet, so nothing has been removed.\n"
