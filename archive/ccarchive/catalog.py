@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from ccarchive.client.projects import Project
@@ -9,11 +11,14 @@ from ccarchive.errors import DamagedError
 from ccarchive.home import Home
 from ccarchive.store import branches
 from ccarchive.store.branches import SESSIONS, Branch
+from ccarchive.system import listing
+from ccarchive.text import file_name
 
 if TYPE_CHECKING:
     from ccarchive.store.repository import Repository
 
 _FILE = "catalog-1"
+_FEW = 8  # up to this many are quicker to read from the archive than all from the cache
 
 
 class Entry(NamedTuple):
@@ -62,7 +67,37 @@ def load(home: Home) -> list[Entry]:
                 entries[name] = _describe(repository, branch, stamps[name])
     if entries != cached:
         home.cache_if(lambda: branches.stamps(home.repository, SESSIONS) == stamps, _FILE, entries)
-    return sorted(entries.values(), key=lambda e: (e.active, e.session), reverse=True)
+    return _by_activity(entries.values())
+
+
+def with_prefix(home: Home, prefix: str) -> list[Entry]:
+    """The part of the catalog whose session ids begin so."""
+    names = branch_names(home, prefix) if prefix else []
+    if not prefix or len(names) > _FEW:
+        return [entry for entry in load(home) if entry.session.startswith(prefix)]
+    from ccarchive.store.repository import Repository
+
+    repository = Repository(home)
+    found = (Branch.from_ref(f"refs/heads/{name}") for name in names)
+    return _by_activity(_describe(repository, branch, "") for branch in found if branch)
+
+
+def branch_names(home: Home, prefix: str = "") -> list[str]:
+    """Of the sessions whose ids begin so, without a look at any ref."""
+    start = file_name(prefix)
+    if os.path.exists(os.path.join(home.repository, "packed-refs")):
+        names = branches.stamps(home.repository, SESSIONS)
+        return [name for name in names if name.rpartition("/")[2].startswith(start)]
+    return [
+        f"{SESSIONS}/{origin.name}/{entry.name}"
+        for origin in listing(os.path.join(home.repository, "refs", "heads", SESSIONS))
+        for entry in listing(origin.path)
+        if entry.name.startswith(start) and "." not in entry.name
+    ]
+
+
+def _by_activity(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (entry.active, entry.session), reverse=True)
 
 
 def _cached(home: Home) -> dict[str, Entry]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ccarchive import system, times
+from ccarchive import catalog, system, times
 from ccarchive.catalog import Entry
 from ccarchive.client import projects
 from ccarchive.client.projects import Project
@@ -42,7 +43,15 @@ class Names:
         self, home: Home, progress: Progress = iter, warn: Callable[[str], None] = lambda _: None
     ) -> None:
         self.home, self.progress, self.warn = home, progress, warn
-        self.entries: list[Entry] = []
+        self._catalog: list[Entry] | None = None
+        self._named: dict[str, list[Entry]] = {}
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The whole catalog, as of the last catch-up."""
+        if self._catalog is None:
+            self._catalog = catalog.load(self.home)
+        return self._catalog
 
     @cached_property
     def repository(self) -> Repository:
@@ -55,15 +64,14 @@ class Names:
         sweep = Sweep(self.home, session=prefix, project=project)
         for session, reason in sweep.run(self.progress).failures[:3]:
             self.warn(f"Could not catch up with session {session}: {reason}")
-        self.entries = sweep.entries
-        found = [entry for entry in self.entries if entry.session.startswith(prefix)]
-        return [entry for entry in found if project is None or entry.is_in(project)]
+        self._catalog = None if prefix else sweep.entries
+        return [entry for entry in sweep.entries if project is None or entry.is_in(project)]
 
     def short(self, session: str) -> str:
         """The id as it is shown: eight characters if they are enough."""
         if not _UUID.fullmatch(session):
             return session
-        return session if len(self._by_prefix.get(session[:8], ())) > 1 else session[:8]
+        return session if session[:8] in self._shared_prefixes else session[:8]
 
     def label(self, thread: Thread) -> str:
         return self.short(thread.session) + (f"/{thread.agent}" if thread.agent else "")
@@ -131,9 +139,8 @@ class Names:
         """The thread as of a snapshot. A bare session means its latest snapshot, or with
         `before_compaction` the one before its latest compaction."""
         session, at, when = (name or "").rpartition("@")
-        if at and not any(
-            entry.session == name for entry in self.sessions(session.partition("/")[0])
-        ):
+        stem = session.partition("/")[0]
+        if at and not (stem and any(entry.session == name for entry in self._matching(stem))):
             return self._at(session, when)
         if name and (commit := self._commit(name.partition("/")[0])):
             return self._of_agent([commit.tip], name)[0]
@@ -212,15 +219,19 @@ class Names:
         return ArchivedThread(found[0], MAIN)
 
     def _matching(self, name: str) -> list[Entry]:
-        found = self.sessions(name) or (self.sessions(name.lower()) if name != name.lower() else [])
-        return [entry for entry in found if entry.session == name] or found
+        """Resolving one name asks several times, and catches up only once."""
+        if name not in self._named:
+            found = self.sessions(name)
+            if not found and name != name.lower():
+                found = self.sessions(name.lower())
+            self._named[name] = [entry for entry in found if entry.session == name] or found
+        return self._named[name]
 
     def _described(self, entries: list[Entry]) -> list[str]:
         return list({e.session: f"{e.session}  {shorten(e.title, 38)}" for e in entries}.values())
 
     @cached_property
-    def _by_prefix(self) -> dict[str, set[str]]:
-        found: dict[str, set[str]] = {}
-        for entry in self.entries:
-            found.setdefault(entry.session[:8], set()).add(entry.session)
-        return found
+    def _shared_prefixes(self) -> set[str]:
+        sessions = {name.rpartition("/")[2] for name in catalog.branch_names(self.home)}
+        counts = Counter(session[:8] for session in sessions)
+        return {prefix for prefix, count in counts.items() if count > 1}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
+from zlib import crc32
 
 from ccarchive import catalog, config, coverage, system
 from ccarchive.catalog import Entry
@@ -15,7 +16,7 @@ from ccarchive.errors import ArchiveError, explain
 from ccarchive.home import Home, client_folder
 from ccarchive.store import branches
 
-_FILE = "swept-1"
+_FILE = "swept-2"
 
 
 class Due(NamedTuple):
@@ -37,7 +38,7 @@ Progress = Callable[[list[Due]], Iterable[Due]]
 
 class Sweep:
     """Covers what is archived already and what the installed hooks cover; and `also`
-    more. `session` (a prefix) and `project` narrow it."""
+    more. `session` (a prefix) narrows it and its `entries`; `project` narrows only the sweep."""
 
     def __init__(
         self,
@@ -51,12 +52,13 @@ class Sweep:
         self.coverage = coverage.load(home) + ([also] if also else [])
         if system.listing(home.path("state/forgetting")):
             self._finish_forgetting()
-        self.entries = catalog.load(home)
+        self.entries = catalog.with_prefix(home, session)
         origin = branches.read_marker(home.repository, branches.ORIGIN_FILE)
         self.own = {e.session: e for e in self.entries if e.origin == origin or e.damage}
         cached = home.load(f"cache/{_FILE}")
         valid = isinstance(cached, dict) and cached.get("key") == self._key()
         self.swept: dict[str, str] = cached["swept"] if valid else {}
+        self._launches: dict[str, str] = cached["launches"] if valid else {}
         self._changed = False
 
     def due(self) -> list[Due]:
@@ -64,12 +66,10 @@ class Sweep:
         found: list[tuple[float, Due]] = []
         for session, paths in self._candidates().items():
             entry = self.own.get(session)
-            if entry and len(paths) > 1:
-                paths = {self._current(paths)}  # a stale copy must not pass for a rewrite
-            for path in paths:
+            # A stale copy must not pass for a rewrite.
+            for path in [self._current(paths)] if entry and len(paths) > 1 else paths:
                 try:
-                    mark = _fingerprint(path, entry.plans if entry else (), entry is not None)
-                    if (mark is None or self.swept.get(path) != mark) and self._wanted(path, entry):
+                    if self._wanted(path, entry) and self._has_changed(path, paths[path], entry):
                         status = os.stat(path)
                         due = Due(path, status.st_size, session, entry is not None)
                         found.append((status.st_mtime, due))
@@ -93,9 +93,10 @@ class Sweep:
         due = self.due()
         report = self._capture(progress(due), audit) if due else Report([], 0, {}, [])
         if self._changed:
-            self.home.cache(_FILE, {"key": self._key(), "swept": self.swept})
+            known = {"key": self._key(), "swept": self.swept, "launches": self._launches}
+            self.home.cache(_FILE, known)
         if due:
-            self.entries = catalog.load(self.home)
+            self.entries = catalog.with_prefix(self.home, self.session)
         return report
 
     def _capture(self, due: Iterable[Due], audit: bool) -> Report:
@@ -125,36 +126,46 @@ class Sweep:
                 skipped[outcome.status] = skipped.get(outcome.status, 0) + 1
         return Report(stored, compactions, skipped, failures)
 
-    def _candidates(self) -> dict[str, set[str]]:
+    def _candidates(self) -> dict[str, dict[str, bool]]:
+        """Each session's transcripts, and for each whether it may have side files."""
         covered = {found.client for found in self.coverage}
-        paths: dict[str, set[str]] = {}
+        paths: dict[str, dict[str, bool]] = {}
         for client in covered | ({client_folder()} if self.own else set()):
-            for path in folders.transcripts(client):
-                session = path[path.rfind(os.sep) + 1 : -len(".jsonl")]
-                if session.startswith(self.session) and (client in covered or session in self.own):
-                    paths.setdefault(session, set()).add(path)
+            survey = folders.Survey(client, self.session)
+            for session, path in survey.transcripts:
+                if (entry := self.own.get(session)) or client in covered:
+                    sides = survey.may_have_side_files(session, entry.plans if entry else ())
+                    paths.setdefault(session, {})[path] = sides
         for session, entry in self.own.items():
-            unlisted = session.startswith(self.session) and entry.source not in paths.get(
-                session, ()
-            )
-            if unlisted and folders.is_transcript(entry.source):
-                paths.setdefault(session, set()).add(entry.source)
+            if entry.source not in paths.get(session, ()) and folders.is_transcript(entry.source):
+                paths.setdefault(session, {})[entry.source] = True
         return paths
 
-    def _current(self, paths: set[str]) -> str:
+    def _current(self, paths: Iterable[str]) -> str:
         return max(sorted(paths), key=lambda path: os.path.exists(path) and os.path.getmtime(path))
 
+    def _has_changed(self, path: str, sides: bool, entry: Entry | None) -> bool:
+        mark = _fingerprint(path, entry.plans if entry else (), entry is not None, sides)
+        return mark is None or self.swept.get(path) != mark
+
     def _wanted(self, path: str, entry: Entry | None) -> bool:
-        known = entry is not None and not entry.damage
-        project = (
-            entry.project if entry and known else projects.around(folders.beginning(path).launch)
-        )
+        if entry and not entry.damage:
+            return self.project is None or self.project.is_home_of(entry.project)
         client = folders.config_of(path)
-        if not entry and not any(
-            c.client == client and c.project in ("", project.root) for c in self.coverage
-        ):
-            return False
-        return self.project is None or self.project.is_home_of(project)
+        roots = {""} if entry else {c.project for c in self.coverage if c.client == client}
+        if self.project is None and "" in roots:
+            return True
+        project = projects.around(self._launch(path))
+        covered = "" in roots or project.root in roots
+        return covered and (self.project is None or self.project.is_home_of(project))
+
+    def _launch(self, path: str) -> str:
+        """Remembered, or every command would open each transcript that is not to be archived."""
+        launch = self._launches.get(path) or folders.beginning(path).launch
+        # One that does not match its folder is of a copy, and changes when that is resumed.
+        if path not in self._launches and folders.is_filed_under(path, launch):
+            self._launches[path], self._changed = launch, True
+        return launch
 
     def _remember(self, path: str, mark: str | None) -> None:
         if mark:
@@ -176,13 +187,11 @@ class Sweep:
             forgotten.enforce(Repository(self.home))
 
 
-def _fingerprint(path: str, plans: Iterable[str], archived: bool) -> str | None:
+def _fingerprint(path: str, plans: Iterable[str], archived: bool, sides: bool = True) -> str | None:
     """Changes when any of a session's files does; None if that cannot be told yet."""
     marks = [system.fingerprint(os.stat(path))]
-    side = folders.side_files(path, plans)
-    marks += [system.fingerprint(os.lstat(side[name])) for name in sorted(side)]
+    if side := sides and folders.side_files(path, plans):
+        marks += [system.fingerprint(os.lstat(side[name])) for name in sorted(side)]
     if None in marks:
         return None
-    from zlib import crc32
-
     return f"{archived:d} {marks[0]} {crc32(repr(marks).encode()) if side else ''}"

@@ -34,14 +34,12 @@ def snapshots(
 
     session, at, _ = typed.partition("@")
     entries = _entries(session)
-    if not at and len(entries) != 1:
-        return sessions(context, parameter, typed) + _commits(typed)
+    if len({entry.session for entry in entries}) != 1:
+        return [] if at else sessions(context, parameter, typed) + _commits(typed)
     names = [] if at else [entries[0].session]
-    for entry in entries[:1]:
-        stem = session if at else entry.session
-        names += [
-            f"{stem}@{n + 1}:{half}" for n in range(entry.compactions) for half in ("pre", "post")
-        ]
+    stem = session if at else entries[0].session
+    for number in range(1, max(entry.compactions for entry in entries) + 1):
+        names += [f"{stem}@{number}:pre", f"{stem}@{number}:post"]
     return [CompletionItem(name) for name in names if name.startswith(typed)]
 
 

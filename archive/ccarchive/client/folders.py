@@ -55,6 +55,10 @@ def transcript_path(launch: str, session: str) -> str:
     return os.path.join(client_folder(), "projects", slug(launch), f"{session}.jsonl")
 
 
+def is_filed_under(transcript: str, launch: str) -> bool:
+    return slug(launch) == os.path.basename(os.path.dirname(transcript))
+
+
 def config_of(transcript: str) -> str | None:
     config, name = os.path.split(os.path.dirname(os.path.dirname(transcript)))
     return config if name == "projects" else None
@@ -81,13 +85,12 @@ def find(name: str, project: Project) -> str:
     """A live transcript by its path, its session's id or a prefix; by default, the latest here."""
     if os.path.exists(path := os.path.expanduser(name)):
         return os.path.abspath(path)
-    live = sorted(transcripts(client_folder()), key=os.path.getmtime, reverse=True)
+    live = sorted(transcripts(client_folder(), name), key=os.path.getmtime, reverse=True)
     if not name:
         own = (path for path in live if project.is_home_of(projects.around(beginning(path).launch)))
         found = list(islice(own, 1))
     else:
-        found = [path for path in live if session_of(path) == name]
-        found = found or [path for path in live if session_of(path).startswith(name)]
+        found = [path for path in live if session_of(path) == name] or live
     if len(sessions := set(map(session_of, found))) > 1:
         raise AmbiguousError(repr(name), sorted(sessions))
     if not found:
@@ -107,13 +110,28 @@ def is_transcript(path: str) -> bool:
     return os.path.isfile(path)
 
 
-def transcripts(config: str) -> Iterator[str]:
-    for project in listing(os.path.join(config, "projects")):
-        for entry in listing(project.path):
-            if entry.name.endswith(".jsonl") and (
-                entry.is_file(follow_symlinks=False) or is_transcript(entry.path)
-            ):
-                yield entry.path
+def transcripts(config: str, prefix: str = "") -> Iterator[str]:
+    return (path for _, path in Survey(config, prefix).transcripts)
+
+
+class Survey:
+    """One listing of the client's folder, which spares a sweep several look-ups per session."""
+
+    def __init__(self, config: str, prefix: str = "") -> None:
+        self.transcripts: list[tuple[str, str]] = []  # session and path
+        self._with_folder = {entry.name for entry in listing(os.path.join(config, "tasks"))}
+        self._plans = {entry.name for entry in listing(os.path.join(config, "plans"))}
+        for project in listing(os.path.join(config, "projects")):
+            for entry in listing(project.path):
+                if not (name := entry.name).startswith(prefix):
+                    continue
+                if not name.endswith(".jsonl"):
+                    self._with_folder.add(name)
+                elif entry.is_file(follow_symlinks=False) or is_transcript(entry.path):
+                    self.transcripts.append((name[: -len(".jsonl")], entry.path))
+
+    def may_have_side_files(self, session: str, plans: Iterable[str]) -> bool:
+        return session in self._with_folder or not self._plans.isdisjoint(plans)
 
 
 def side_files(transcript: str, plans: Iterable[str] = ()) -> dict[str, str]:
@@ -162,12 +180,11 @@ def beginning(transcript: str) -> Beginning:
         while not folders and (more := file.read(_PEEK)):
             block = block[-4096:] + more
             folders, uuids = _values("cwd", block), uuids or _values("uuid", block)
-        filed_under = os.path.basename(os.path.dirname(transcript))
-        if folders and slug(folders[0]) != filed_under:
+        if folders and not is_filed_under(transcript, folders[0]):
             # A copy that was resumed in another folder still opens with the old one.
             file.seek(max(os.fstat(file.fileno()).st_size - _PEEK, 0))
             later = dict.fromkeys(folders + _values("cwd", file.read(_PEEK)))
-            folders = [folder for folder in later if slug(folder) == filed_under] or folders
+            folders = [folder for folder in later if is_filed_under(transcript, folder)] or folders
     return Beginning(folders[0] if folders else "", uuids[0] if uuids else "")
 
 
