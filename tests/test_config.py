@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -97,3 +98,24 @@ def test_a_broken_config_pauses_archiving_only_if_it_may_hide_an_exclusion(
     assert (session.id in installed.git("for-each-ref")) == archives
     told = installed.hook("SessionStart", session, source="startup").get("systemMessage", "")
     assert ("config.toml" in told) == bool(content)
+
+
+def test_add_keeps_what_is_excluded_already(machine):
+    for pattern in ("one", "two", "one"):
+        machine.run("config", "add", "exclude", pattern)
+    assert json.loads(machine.out("config", "get", "exclude")) == ["one", "two"]
+
+
+def test_exclude_holds_for_a_removed_worktree_and_a_transcript_without_a_folder(installed):
+    tree, link = installed.root / "tree", installed.project / ".git" / "worktrees" / "tree"
+    link.mkdir(parents=True)
+    tree.mkdir()
+    (link / "commondir").write_text("../..\n")
+    (tree / ".git").write_text(f"gitdir: {link}\n")
+    installed.session(project=tree).turn("private")
+    installed.session().raw(b'{"type":"summary","summary":"private"}\n')
+    installed.run("config", "add", "exclude", ".")
+    assert installed.json("log", "--all") == []
+    shutil.rmtree(tree)
+    shutil.rmtree(installed.home / "cache")
+    assert installed.json("log", "--all") == []

@@ -144,3 +144,16 @@ def test_a_killed_forget_is_all_or_nothing(tmp_path, packed):
         outcomes.append((killed, kept))
         step += 2 if step < 12 else 7
     assert {(True, True), (True, False), (False, False)} == set(outcomes)
+
+
+def test_a_ref_of_the_users_own_is_named_rather_than_silently_keeping_the_bytes(machine):
+    secret, other = two_sessions(machine)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for name, session in (("mine", secret), ("harmless", other)):
+        machine.git(*identity, "tag", "-am", name, name, machine.json("log", session.id)[-1]["id"])
+    error = machine.error("forget", secret.id, "--yes")
+    assert "refs/tags/mine" in error and "harmless" not in error
+    machine.git("update-ref", "-d", "refs/tags/mine")
+    machine.run("forget", secret.id, "--yes")
+    assert not faults.holders(machine.home, "swordfish")
+    machine.git("fsck", "--strict")

@@ -40,7 +40,7 @@ def test_it_is_repeatable_and_uninstall_removes_only_its_own(machine, settings):
 def test_it_says_what_will_be_imported_and_a_dry_run_writes_nothing(machine, settings):
     machine.session().turn("history")
     told = machine.out("install", "--dry-run")
-    assert all(part in told for part in ("1 session", str(machine.home), "config set exclude"))
+    assert all(part in told for part in ("1 session", str(machine.home), "config add exclude"))
     assert not settings.exists() and not machine.home.exists()
 
 

@@ -63,14 +63,17 @@ def load(home: Home) -> Config:
     return config
 
 
-def changed(home: Home, key: str, words: list[str]) -> tuple[Config, bytes]:
-    """The settings and the file's new content, with `key` set. Comments are kept."""
+def changed(
+    home: Home, key: str, words: list[str], kept: list[str] | None = None
+) -> tuple[Config, bytes]:
+    """The settings and the file's new content, with `key` set or added to. Comments stay."""
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 
     value = _typed(key, words)
     if complaint := _complaint(key, value):
         raise BadInputError(complaint + ".")
+    value = list(dict.fromkeys(kept + value)) if kept else value
     try:
         content = _read(home)
         document = tomlkit.parse(content.replace("\r\n", "\n"))

@@ -17,6 +17,7 @@ from ccarchive.client import settings, wiring
 from ccarchive.client.settings import Settings
 from ccarchive.errors import ArchiveError, explain
 from ccarchive.home import Home
+from ccarchive.store import branches
 from ccarchive.sweep import Sweep
 from ccarchive.text import count
 
@@ -145,6 +146,11 @@ def _archive(home: Home, folder: str) -> Iterator[tuple[str, str]]:
     for entry in sweep.entries:
         if entry.damage:
             yield PROBLEM, f"Session {entry.session}: {entry.damage}. Run `ccarchive verify`."
+    for branch in branches.of_kind(home.repository, branches.DAMAGED):
+        yield (
+            PROBLEM,
+            (f"Session {branch.key} has damaged history set aside. Run `ccarchive verify`."),
+        )
     waiting = sweep.unarchived()
     if waiting:
         yield (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ccarchive import forgotten
 from ccarchive.catalog import Entry
 from ccarchive.client import folders
-from ccarchive.errors import DamagedError
+from ccarchive.errors import ArchiveError, DamagedError
 from ccarchive.store import reach
 from ccarchive.store.branches import DAMAGED, SESSIONS
 from ccarchive.store.repository import Repository
@@ -24,6 +24,7 @@ class Plan(NamedTuple):
     copies: list[str]  # other sessions that hold the same messages
     extracted: list[str]  # what `restore` wrote under the archive's home
     live: list[str]
+    unreadable: list[str]  # sessions with snapshots that cannot be named to other machines
 
 
 def plan(
@@ -36,7 +37,7 @@ def plan(
     """With `damaged`, what cannot be read of the chosen sessions is no reason to stop."""
     sessions = list({entry.session: entry for entry in reversed(chosen)}.values())[::-1]
     trees: dict[str, list[str]] = {key: [] for key in [*(e.session for e in sessions), *other_keys]}
-    snapshots = dict.fromkeys(trees, 0)
+    snapshots, unreadable = dict.fromkeys(trees, 0), []
     for key, found in trees.items():
         for branch in forgotten.holding(repository, key):
             try:
@@ -46,6 +47,7 @@ def plan(
             except DamagedError:
                 if not damaged and branch.kind != DAMAGED:
                     raise
+                unreadable.append(key)
     marks = {mark for entry in chosen for mark in entry.marks}
     copies = [
         e.session for e in everything if e.session not in trees and marks.intersection(e.marks)
@@ -67,6 +69,7 @@ def plan(
         list(dict.fromkeys(copies)),
         list(filter(os.path.isdir, restored)),
         live,
+        unreadable,
     )
 
 
@@ -79,6 +82,14 @@ def execute(repository: Repository, agreed: Plan, damaged: bool = False) -> int:
             else []
         )
         reach.mark(repository, set(), check_frames=True, ignoring=doomed)
+        if refs := reach.other_refs_to(
+            repository, {t for trees in agreed.trees.values() for t in trees}
+        ):
+            raise ArchiveError(
+                "Nothing was deleted, as other git refs would keep these snapshots: "
+                f"{', '.join(refs)}. "
+                f"Remove each with `git -C {repository.root} update-ref -d REF`, and try again."
+            )
         for key, trees in agreed.trees.items():
             forgotten.order(repository, key, trees)
         for branch in doomed:

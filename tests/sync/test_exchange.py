@@ -102,6 +102,7 @@ def test_a_copied_archive_does_not_overwrite_its_original(by_path):
     here.turn("left")
     first.run("sync")
     there.turn("right")
+    second.run("snapshot", there.path)
     for machine in (second, first):
         machine.run("sync")
     held = {first.restored(row["id"]) for row in first.json("log", here.id)}
@@ -265,6 +266,7 @@ def test_forget_takes_only_the_snapshots_that_its_preview_showed(by_path, pushed
         machine.run("sync")
     second.run("forget", session.id, "--yes")
     session.turn("never previewed")
+    first.run("snapshot", session.path)
     for machine in [first] * pushed_first + [second, first, second]:
         machine.run("sync")
     for machine in (first, second, by_path.join("c")):
@@ -364,3 +366,47 @@ def test_recovery_with_stock_programs(by_path):
     recovered = by_path.root / "recovered.git"
     subprocess.run(["sh", "-ec", recipe], cwd=recovered, env=first.env | variables, check=True)
     assert (recovered / "session.jsonl").read_bytes() == session.bytes
+
+
+def test_an_archive_put_back_from_a_backup_does_not_roll_the_remote_back(by_path):
+    first = by_path.join("a")
+    session = work(first, "old")
+    first.run("sync")
+    shutil.copytree(first.git_dir, first.root / "backup")
+    session.turn("new")
+    first.run("sync")
+    whole = session.bytes
+    session.path.unlink()
+    shutil.rmtree(first.git_dir)
+    (first.root / "backup").rename(first.git_dir)
+    first.run("sync")
+    assert first.restored(session.id) == by_path.join("b").restored(session.id) == whole
+
+
+def test_a_new_machine_with_the_live_file_does_not_bring_it_back(by_path):
+    first, second = by_path.join("a"), by_path.machine("b")
+    session = work(first, "swordfish")
+    second.session(session.id).raw(session.bytes)
+    first.run("forget", session.id, "--yes")
+    first.run("sync")
+    second.run("install")
+    second.run("sync", by_path.url, "--key", by_path.key)
+    assert sessions(second) == set()
+    assert not faults.holders(decrypted(by_path), "swordfish")
+
+
+def test_a_remote_that_forbids_rewriting_still_gets_what_is_new(by_path):
+    first = by_path.join("a")
+    secret = work(first, "swordfish")
+    first.run("sync")
+    by_path.git("config", "receive.denyNonFastForwards", "true")
+    first.run("forget", secret.id, "--yes")
+    new = work(first, "new")
+    for _ in range(2):
+        assert "refused the push" in first.error("sync")
+    second = by_path.machine("b")
+    second.error("sync", by_path.url, "--key", by_path.key)
+    assert sessions(second) == {new.id}
+    by_path.git("config", "receive.denyNonFastForwards", "false")
+    first.run("sync")
+    assert not faults.holders(decrypted(by_path), "swordfish")

@@ -9,6 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 from ccarchive import forgotten, system, times
 from ccarchive.capture import files
+from ccarchive.capture.exclusion import is_excluded
 from ccarchive.capture.files import Cut
 from ccarchive.client import folders, projects
 from ccarchive.client.projects import Project
@@ -49,8 +50,8 @@ def capture(repository: Repository, config: Config, request: Request) -> Outcome
     session = request.session or folders.session_of(request.path)
     start = folders.beginning(request.path)
     project = projects.around(start.launch or request.launch)
-    if config["exclude"] and any(
-        found.matches(config["exclude"]) for found in (project, projects.around(request.launch))
+    if is_excluded(
+        repository.home, config["exclude"], request.path, [start.launch, request.launch]
     ):
         return Outcome("excluded")
     with repository.writing(session, request.patience):

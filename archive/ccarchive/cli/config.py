@@ -34,21 +34,31 @@ def set_(key: str, values: tuple[str, ...]) -> None:
 
     A list is given as several values, and replaces the old list; '[]' empties it.
     """
+    _change(key, list(values))
+
+
+@command.command("add")
+@click.argument("key", type=click.Choice(["exclude", "guard.paths"]), metavar="KEY")
+@click.argument("values", nargs=-1, required=True, metavar="VALUE...")
+def add(key: str, values: tuple[str, ...]) -> None:
+    """Add to the list `exclude` or `guard.paths`."""
+    _change(key, list(values), config.load(Home.find()).checked()[key])
+
+
+def _change(key: str, values: list[str], kept: list[str] | None = None) -> None:
     from ccarchive import install
     from ccarchive.client import wiring
 
     home = Home.find()
     before = config.load(home)
-    after, content = config.changed(home, key, list(values))
+    after, content = config.changed(home, key, values, kept)
     rewire = wiring.feature_events(before) or wiring.feature_events(after)
     settings = install.rewired(home, after) if rewire else None
     config.save(home, content)
     say(f"{key} = {json.dumps(after[key], ensure_ascii=False)}")
     if key == "exclude":
         if dropped := [pattern for pattern in before[key] if pattern not in after[key]]:
-            note(
-                f"No longer excluded: {', '.join(dropped)}. To keep them out, give the whole list."
-            )
+            note(f"No longer excluded: {', '.join(dropped)}. `config add` keeps what is there.")
         note("What is archived already stays, until `ccarchive forget --project PATH`.")
     if settings and settings.changed:
         settings.save()

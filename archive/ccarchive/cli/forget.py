@@ -103,6 +103,13 @@ def _preview(names: Names, plan: forget.Plan, with_pins: bool) -> None:
             "The remote and your other machines lose these snapshots at their next sync. "
             "A git host may retain the encrypted data for a time, and in its backups."
         )
+        for session in plan.unreadable:
+            say(
+
+                    f"But they keep the unreadable snapshots of {session}: "
+                    "forget it on another machine too."
+
+            )
 
 
 def _confirmed() -> bool:

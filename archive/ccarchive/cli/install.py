@@ -43,7 +43,7 @@ def command(scope: str, dry_run: bool) -> None:
         f"\nWhen Claude Code next starts, past sessions are imported in the background:\n"
         f"  {count(len(waiting), 'session')} ({size(sum(due.size for due in waiting))}) "
         f"from {source}\n"
-        "To leave a project out, first run: ccarchive config set exclude PATH"
+        "To leave a project out, first run: ccarchive config add exclude PATH"
     )
     if scope == "project":
         say("\nEveryone who shares these settings needs ccarchive-hook on their PATH.")

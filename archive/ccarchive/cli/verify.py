@@ -7,6 +7,7 @@ from ccarchive.store.branches import DAMAGED, SESSIONS
 from ccarchive.store.repository import Repository
 from ccarchive.text import count
 from ccarchive.verify import Damage, verify
+from ccarchive.views.terminal import argument
 
 
 @click.command("verify")
@@ -33,11 +34,11 @@ def command(as_json: bool) -> None:
         )
         say(f"{checked}: {'damage remains, as listed' if report.damaged else 'all sound'}.")
     if report.damaged:
+        keys = " ".join(dict.fromkeys(argument(damage.key) for damage in report.damaged))
         note(
-            "Everything not listed is usable. "
-            "Copy the missing objects from a backup or put the live "
-            "transcript back, then verify again; or give a session up: "
-            "ccarchive forget SESSION --damaged"
+            "Everything not listed is usable. Copy the missing objects from a backup, or put the "
+            "live transcript back, and verify again. Or give them up: "
+            f"ccarchive forget --damaged {keys}"
         )
     raise SystemExit(int(bool(report.damaged)))
 

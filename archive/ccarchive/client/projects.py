@@ -25,7 +25,7 @@ class Project(NamedTuple):
         if not recorded.root or not self.root:
             return False
         if recorded.root == self.root:
-            return not (self.remote and recorded.remote) or self.remote == recorded.remote
+            return True
         moved = self.remote and self.remote == recorded.remote
         return bool(moved) and (other_machine or not os.path.isdir(recorded.root))
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from collections.abc import Collection, Container, Iterator
 
-from dulwich.objects import Blob, Commit, ShaFile, Tree
+from dulwich.objects import Blob, Commit, ShaFile, Tag, Tree
 
 from ccarchive import system
 from ccarchive.errors import DamagedError
@@ -84,7 +85,7 @@ def mark(
             raise DamagedError(f"{branch.ref} is missing")
     for ref in set(_refs(repository)) - {branch.ref for branch in ignoring}:
         lenient = ref.startswith(f"refs/heads/{DAMAGED}/")
-        tip = repository.read_ref(ref)
+        tip = _peeled(repository, ref, needed)
         for oid, item in walk(repository, tip, needed, lenient) if tip else []:
             if item is None and check_frames and not lenient:
                 repository.objects.get(stand_ins.get(oid, oid), Blob)
@@ -117,13 +118,33 @@ def delete_all_but(repository: Repository, needed: set[str]) -> int:
     return freed
 
 
+def other_refs_to(repository: Repository, trees: Container[str]) -> list[str]:
+    """Refs that the user has made, such as by `git push`, which would keep these snapshots."""
+    others = [ref for ref in _refs(repository) if not Branch.from_ref(ref)]
+    histories = {ref: trees_of(repository, _peeled(repository, ref, set())) for ref in others}
+    return sorted(ref for ref, held in histories.items() if any(tree in trees for tree in held))
+
+
+def _peeled(repository: Repository, ref: str, needed: set[str]) -> str | None:
+    oid = repository.read_ref(ref)
+    while (
+        oid
+        and ref.startswith("refs/tags/")
+        and isinstance(tag := repository.objects.get(oid, ShaFile), Tag)
+    ):
+        needed.add(oid)
+        oid = tag.object[1].decode()
+    return oid
+
+
 def _pack_last(entry: os.DirEntry[str]) -> bool:
     return entry.name.endswith(".pack")
 
 
 def _refs(repository: Repository) -> list[str]:
     """Every ref but the stand-ins, including any that the user has made."""
-    return [ref for ref in _all_refs(repository) if not ref.startswith("refs/replace/")]
+    skipped = re.compile(r"refs/replace/|refs/remotes/.*/HEAD$")
+    return [ref for ref in _all_refs(repository) if not skipped.match(ref)]
 
 
 def _stand_ins(repository: Repository) -> dict[str, str]:

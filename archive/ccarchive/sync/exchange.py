@@ -48,26 +48,35 @@ def sync(
         remote = _connect(home, url, key)
         key = _adopt(home, url, key, tell)
         repository.create()
-        catch_up()
         with home.lock("forget"):
             forgotten.enforce(repository)
-            if remote.tip and (remote.tip, archive_stamps(home)) == (
-                remote.seen_tip,
-                remote.seen_stamps,
-            ):
-                return report
-            for attempt in range(1, _ATTEMPTS + 1):
-                try:
-                    _exchange(repository, remote, key, report)
-                    break
-                except RefusedError:
-                    tip = remote.tip
-                    time.sleep(random.uniform(0.05, 0.15) * attempt)
-                    remote.fetch()
-                    if remote.tip == tip or attempt == _ATTEMPTS:
-                        raise  # it was no race with another machine
-                    remote.require_key(key)
+            if remote.tip and remote.tip == remote.seen_tip:
+                catch_up()
+                if archive_stamps(home) == remote.seen_stamps:
+                    return report
+            _persist(
+                lambda purge: _exchange(repository, remote, key, report, catch_up, purge),
+                remote,
+                key,
+            )
     return report
+
+
+def _persist(exchange: Callable[[bool], None], remote: Remote, key: Key) -> None:
+    """Try again while it is only other machines that get in first."""
+    for attempt in range(1, _ATTEMPTS + 1):
+        try:
+            exchange(True)
+            return
+        except RefusedError:
+            tip = remote.tip
+            time.sleep(random.uniform(0.05, 0.15) * attempt)
+            remote.fetch()
+            if remote.tip == tip or attempt == _ATTEMPTS:
+                if remote.rewriting:  # a host that forbids it still takes what is new
+                    exchange(False)
+                raise
+            remote.require_key(key)
 
 
 def _located(url: str) -> str:
@@ -111,7 +120,14 @@ def _adopt(home: Home, url: str, given: Key | None, tell: Callable[[str], None])
     return key
 
 
-def _exchange(repository: Repository, remote: Remote, key: Key, report: Report) -> None:
+def _exchange(
+    repository: Repository,
+    remote: Remote,
+    key: Key,
+    report: Report,
+    catch_up: Callable[[], object],
+    purge: bool,
+) -> None:
     try:
         has_gaps = remote.list_parcels()
         moved = receive(repository, remote, key, reread=False)
@@ -132,9 +148,10 @@ def _exchange(repository: Repository, remote: Remote, key: Key, report: Report) 
             repository.root, branches.SESSIONS, branch.key
         ):
             report.outlived += [branch.key] * (branch.key not in report.outlived)
+    catch_up()  # only now, or it would archive afresh what another machine has forgotten
     stamps = archive_stamps(repository.home)
-    Sender(repository, remote, key, report.sent).run(has_gaps)
-    remote.remember("unfinished" if report.sent.skipped else stamps)
+    Sender(repository, remote, key, report.sent).run(has_gaps, purge)
+    remote.remember("unfinished" if report.sent.skipped or not purge else stamps)
 
 
 def _require_readable_refs(repository: Repository) -> None:

@@ -71,14 +71,23 @@ def _offers(quarantine: Repository, remote: Remote, announced: set[str]) -> dict
             condemned.setdefault(branch.key, set()).update(
                 t for order in orders for t in order["trees"]
             )
-    offers = {}
+    offers, on_remote = {}, remote.objects() if condemned else set()
     for branch, tip in tips.items():
-        lost_here = branch not in held and branch.key not in condemned
-        if (branch.ref in announced or lost_here) and tip != quarantine.tip(branch):
+        # Its commits are gone here, and will be gone there after this sync's push.
+        leaving = branch.ref not in announced and not on_remote.isdisjoint(
+            condemned.get(branch.key, ())
+        )
+        if not (leaving and branch.kind != FORGOTTEN) and not _holds(quarantine, branch, tip):
             trees = condemned.get(branch.key) if branch.kind != FORGOTTEN else None
             if rest := reach.without(quarantine, tip, trees) if trees else tip:
                 offers[branch] = rest
     return offers
+
+
+def _holds(repository: Repository, branch: Branch, commit: str) -> bool:
+    """Not so if the remote is ahead, as it is of an archive that was put back from a backup."""
+    tip = repository.tip(branch)
+    return tip == commit or any(c.id.decode() == commit for c in repository.history(tip))
 
 
 def _verified(quarantine: Repository, offers: dict[Branch, str]) -> dict[Branch, str]:

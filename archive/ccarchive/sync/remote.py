@@ -42,6 +42,7 @@ class Remote:
         self.mirror = Mirror(home.path("sync", "seen"))
         self.transport = Transport(url, self.mirror.objects)
         self.tip: str | None = None
+        self.rewriting = False
         self.parcels: Parcels = {}
         self.known: dict[str, Contents] = {}
 
@@ -99,6 +100,7 @@ class Remote:
     def push(self, key: Key, dropped: list[str]) -> None:
         """Dropping parcels rewrites the branch from the first commit that had one."""
         mirror, added = self.mirror, list(self.mirror.unpushed)
+        self.rewriting = bool(dropped)
         if self.tip:
             files = mirror.files(self.tip)
         else:

@@ -32,9 +32,9 @@ class Sender:
         self.refs: dict[str, str] = {}
         self.waiting = self.unpushed = 0
 
-    def run(self, has_gaps: bool) -> None:
+    def run(self, has_gaps: bool, purge: bool) -> None:
         """Without gaps, the remote has everything under each object that it has."""
-        dropped = self._drop_forgotten()
+        dropped = self._drop_forgotten() if purge else []
         whole = not (has_gaps or dropped)
         announced, held = self.remote.refs(), self.remote.objects()
         seen = set(held) if whole else set()
