@@ -1,0 +1,47 @@
+"""Markdown tables, and the targets that the figures in them are held to."""
+
+import operator
+
+_RELATIONS = {"≤": operator.le, "<": operator.lt, "≥": operator.ge}
+
+
+def duration(seconds):
+    return f"{seconds * 1000:,.0f} ms" if seconds < 2 else f"{seconds:,.1f} s"
+
+
+def size(count):
+    if count < 10**6:
+        return f"{count / 1000:,.1f} KB"
+    return f"{count / 10**6:,.{1 if count < 10**8 else 0}f} MB"
+
+
+def cost(found):
+    return f"{duration(found.seconds)}, {found.memory / 10**6:,.0f} MB"
+
+
+def table(title, header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    body = "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+    return f"### {title}\n\n{body}\n"
+
+
+class Report:
+    def __init__(self):
+        self.tables, self.targets, self.notes = [], [], []
+
+    def table(self, title, header, rows):
+        self.tables.append(table(title, header, rows))
+
+    def target(self, what, ours, base, relation, limit, unit=duration):
+        """`base` is None where the rival that it comes from is absent."""
+        if base is None:
+            self.targets.append([what, unit(ours), "", f"{relation} {limit:g}", "not measured"])
+            return
+        verdict = "met" if _RELATIONS[relation](ours / base, limit) else "**missed**"
+        figures = f"{unit(ours)} / {unit(base)}"
+        self.targets.append([what, figures, f"{ours / base:.2f}", f"{relation} {limit:g}", verdict])
+
+    def markdown(self):
+        header = ["Target", "Measured", "Ratio", "Limit", "Result"]
+        targets = [table("Targets", header, self.targets)] if self.targets else []
+        return "\n".join([*(f"{note}\n" for note in self.notes), *targets, *self.tables])

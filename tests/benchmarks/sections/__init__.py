@@ -1,0 +1,1 @@
+"""A module per section. Each has `run(bench)`, which adds to `bench.report`."""
