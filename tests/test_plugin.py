@@ -42,7 +42,7 @@ def test_the_first_start_announces_the_import_and_the_second_makes_it(machine):
         machine.settle()
         return reply
 
-    assert "config set exclude" in start()["systemMessage"]
+    assert "config add exclude" in start()["systemMessage"]
     assert not machine.git_dir.exists()
     assert start() == {}
     assert past.id in machine.git("for-each-ref")

@@ -74,13 +74,8 @@ def _extract(
         sys.stdout.buffer.flush()
         return
     path, *side = restore.to_disk(thread, target and os.path.expanduser(target), force)
-    manifest = thread.tip.manifest
-    event = f"{manifest['event']} {manifest['compaction'] or ''}".strip()
     beside = f", with {count(len(side), 'side file')}" if side else ""
-    note(
-        f"Restored {names.label(thread)} at {event}, "
-        f"{times.friendly(manifest['time'])}{beside}. SHA-256 checked."
-    )
+    note(f"Restored {_described(names, thread)}{beside}. SHA-256 checked.")
     if as_json:
         output.show_json(
             {"session": thread.session, "path": path, "snapshot": thread.tip.id, "files": side}
@@ -130,9 +125,10 @@ def _resume(
     if as_json:
         output.show_json({"session": made.session, "path": made.path, "command": made.command})
         return
-    note(
-        f"Made a new session from {names.label(thread)}; the original is untouched. To go on, run:"
-    )
+    note(f"Made a new session from {_described(names, thread)}.")
+    if newest.tip.id != thread.tip.id:
+        note(f"The original is untouched; for its latest state, restore {names.label(thread)}@now")
+    note("To go on, run:")
     say(made.command)
     if not project and folder != (launch := thread.tip.manifest["project"]["launch"]):
         note(f"The session began in {launch}. For another folder than the above, use --project.")
@@ -141,6 +137,12 @@ def _resume(
             "The context is nearly full, so this turns automatic compaction off. "
             "/compact still works."
         )
+
+
+def _described(names: Names, thread: ArchivedThread) -> str:
+    manifest = thread.tip.manifest
+    event = f"{manifest['event']} {manifest['compaction'] or ''}".strip()
+    return f"{names.label(thread)} at {event}, {times.friendly(manifest['time'])}"
 
 
 def _decisions(names: Names, snapshot: str | None, target: str | None, force: bool) -> None:

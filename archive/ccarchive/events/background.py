@@ -14,6 +14,7 @@ from ccarchive.events.call import Call
 from ccarchive.home import Home
 
 _LONGEST_WAIT = 20.0
+_MANY_COMPACTIONS = 4
 _SETTLE = 0.3
 _FOREVER = float("inf")
 
@@ -39,7 +40,7 @@ def run(
         if os.path.isdir(root) and os.path.exists(path):
             event = "session-end" if task == "finish" else "after-compact"
             if saving.save(call, event, _FOREVER, audit=True) == "stored" and task == "follow":
-                _prepare_diff(call)
+                _prepare_diff(call.home, session)
 
 
 def await_summary(path: str, offset: int, patience: float) -> bool:
@@ -63,14 +64,19 @@ def _sweep(call: Call) -> None:
     from ccarchive.sweep import Sweep
 
     with suppress(BusyError), call.home.lock("sweep", patience=0):
-        for session, reason in Sweep(call.home).run(audit=True).failures[:5]:
+        sweep = Sweep(call.home)
+        report = sweep.run(audit=True)
+        for session, reason in report.failures[:5]:
             health.failed(call.home, session, times.stamp(), "the sweep", reason)
+        for entry in sweep.entries:
+            if entry.compactions >= _MANY_COMPACTIONS and entry.session in report.stored:
+                _prepare_diff(call.home, entry.session)
 
 
-def _prepare_diff(call: Call) -> None:
-    """The user has just been pointed to `diff`; have its earlier compactions digested by then."""
+def _prepare_diff(home: Home, session: str) -> None:
+    """Digest the earlier compactions now, so that `diff` need not while the user waits."""
     from ccarchive import changes
     from ccarchive.names import Names
 
-    with suppress(ArchiveError):
-        changes.of_thread(call.home, Names(call.home).thread(call.payload.session))
+    with suppress(ArchiveError, MemoryError):
+        changes.of_thread(home, Names(home).thread(session))

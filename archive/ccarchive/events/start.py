@@ -89,19 +89,19 @@ def _sweep(call: Call) -> None:
     )
     call.tell(
         f"from the next start, past sessions ({what}) are imported into {call.home.root}. "
-        "To leave a project out: `ccarchive config set exclude PATH`"
+        "To leave a project out: `ccarchive config add exclude PATH`"
     )
 
 
 def _plugin_is_local(call: Call) -> bool:
+    launch = call.payload.launch
+    local = [settings.path_of(scope, launch) for scope in ("project", "local")]
+    local += [os.path.join(launch, ".claude", os.path.basename(path)) for path in local]
     try:
-        enabled = {
-            scope: settings.Settings(settings.path_of(scope, call.payload.launch)).enables_plugin()
-            for scope in ("user", "project", "local")
-        }
+        everywhere = settings.Settings(settings.path_of("user", launch)).enables_plugin()
+        return not everywhere and any(settings.Settings(path).enables_plugin() for path in local)
     except ArchiveError:
         return True
-    return any(enabled.values()) and not enabled["user"]
 
 
 def _is_forgotten(call: Call) -> bool:
