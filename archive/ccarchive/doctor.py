@@ -142,7 +142,10 @@ def _archive(home: Home, folder: str) -> Iterator[tuple[str, str]]:
     )
     saving = f" ({1 - stored / held:.0%} saved)" if held > stored else ""
     sizes = f"{humanize.naturalsize(held)} stored in {humanize.naturalsize(stored)}{saving}"
-    yield OK, f"{count(len(sessions), 'session')}, {sizes}, in {home.root}"
+    amount = (
+        f"{count(len(sessions), 'session')}, {sizes}," if sessions else "Nothing is archived yet"
+    )
+    yield OK, f"{amount} in {home.root}"
     for entry in sweep.entries:
         if entry.damage:
             yield PROBLEM, f"Session {entry.session}: {entry.damage}. Run `ccarchive verify`."

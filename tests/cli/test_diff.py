@@ -333,3 +333,13 @@ def test_closed_pipe(machine, session, arguments):
     )
     os.close(writer)
     assert (result.returncode, result.stderr) == (0, b"")
+
+
+def test_a_rule_that_cannot_be_checked_is_offered_for_pasting_too(machine):
+    session = machine.session()
+    session.turn("ログは絶対に削除しないでください。")
+    session.compact("The user asked for some care with the files, and the work is done.")
+    machine.run("snapshot", session.path)
+    pasted = machine.out("restore", "--decisions")
+    assert "may or may not" in pasted and "ログは絶対に削除しないでください。" in pasted
+    assert "dropped them" not in pasted

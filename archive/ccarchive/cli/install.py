@@ -39,12 +39,17 @@ def command(scope: str, dry_run: bool) -> None:
         say(f"The hooks are already in {plan.files[0].path}")
     say(f"Archive: {home.root}")
     source = plan.coverage.project or os.path.join(plan.coverage.client, "projects")
-    say(
-        f"\nWhen Claude Code next starts, past sessions are imported in the background:\n"
-        f"  {count(len(waiting), 'session')} ({size(sum(due.size for due in waiting))}) "
-        f"from {source}\n"
-        "To leave a project out, first run: ccarchive config add exclude PATH"
-    )
+    if waiting:
+        say("\nWhen Claude Code next starts, past sessions are imported in the background:")
+        say(
+
+                f"  {count(len(waiting), 'session')} ({size(sum(due.size for due in waiting))}) "
+                f"from {source}"
+
+        )
+    else:
+        say(f"\nThere is no past session to import from {source}")
+    say("To leave a project out, first run: ccarchive config add exclude PATH")
     if scope == "project":
         say("\nEveryone who shares these settings needs ccarchive-hook on their PATH.")
     say("\nSessions that are open now need a restart. After a compaction: ccarchive diff")

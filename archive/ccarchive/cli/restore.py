@@ -155,7 +155,7 @@ def _decisions(names: Names, snapshot: str | None, target: str | None, force: bo
         note(f"Session {names.label(thread)} has no compaction yet, so no decision has been lost.")
     elif change.unavailable:
         raise BadInputError(next(labels.caveats(change)))
-    elif change.losses.decisions:
+    elif change.losses.decisions or change.losses.unchecked_rules:
         output.export(
             target or "-", (f"{line}\n" for line in conversation.decisions_markdown(change)), force
         )

@@ -46,6 +46,11 @@ class Losses(NamedTuple):
     def decisions(self) -> list[Lost]:
         return [item for item in self.lost if item.decision]
 
+    @property
+    def unchecked_rules(self) -> list[Said]:
+        """What reads like a decision, but cannot be compared with the summary."""
+        return [s for s in self.undecidable if decisions.states_rule(s.text[:_QUOTED_WHOLE])]
+
     @classmethod
     def from_json(cls, row: Any) -> Losses:
         return cls(list(map(Lost.from_json, row[0])), [Said(*said) for said in row[1]], row[2])

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ccarchive import times
 from ccarchive.changes import Change
-from ccarchive.loss.decisions import states_rule
 from ccarchive.loss.digest import Said, said_in
 from ccarchive.loss.lost import Lost
 from ccarchive.text import count, harmless, one_line, shorten, width
@@ -17,7 +16,6 @@ from ccarchive.views.terminal import paint
 
 _SCREEN_ROWS = 23
 _GUTTER = 16
-_OPENING = 600
 
 
 class Pointers(NamedTuple):
@@ -125,10 +123,9 @@ def _your_words(change: Change, columns: int, room: int) -> list[str]:
     if not found.decisions:
         rows += [paint(row, "green") for row in terminal.paragraph(labels.verdict(change), columns)]
     others = [item for item in reversed(found.lost) if not item.decision]
-    rules = [said for said in reversed(found.undecidable) if states_rule(said.text[:_OPENING])]
     sections = {
         "Decisions the summary lost": found.decisions,
-        "Possible decisions that cannot be checked": _unjudged(change, rules),
+        "Possible decisions that cannot be checked": _unjudged(change, found.unchecked_rules[::-1]),
     }
     if not any(sections.values()):
         said = [s for s in reversed(said_in(change.removal.removed)) if s.route != "plan"]
@@ -146,8 +143,9 @@ def _your_words(change: Change, columns: int, room: int) -> list[str]:
 def _section(change: Change, title: str, items: list[Lost], columns: int, room: int) -> list[str]:
     """As many of `items` as there is room for, shown in the order in which they were said."""
     heading = paint(f"{title} ({len(items)})", "bold")
-    if change.total > 1 and items[0].went_at:
-        heading += paint(" · at this compaction, unless noted", "dim")
+    went = {item.went_at for item in items}
+    if change.total > 1 and change.compaction and change.compaction["number"] in went:
+        heading += paint(" · at this compaction" + ", unless noted" * (len(went) > 1), "dim")
     most_rows = min(max((room - 1) // len(items) - 1, 2 if items[0].decision else 1), 6)
     shown: list[tuple[tuple[str, int], list[str]]] = []
     for item in items:

@@ -100,18 +100,20 @@ def markdown(title: str, shown: Iterable[Passage]) -> Iterator[str]:
 
 
 def decisions_markdown(change: Change) -> Iterator[str]:
-    yield from (
-        "## Decisions from earlier in this session",
-        "",
-        "The user said these, and compaction dropped them:",
-        "",
-    )
+    yield "## Decisions from earlier in this session"
+    if change.losses.decisions:
+        yield from ("", "The user said these, and compaction dropped them:", "")
     for item in sorted(
         change.losses.decisions, key=lambda item: (item.said.time or "", item.said.line)
     ):
         asked = f", Claude asked: {_inline(item.question)}" if item.question else ""
         yield f"- {times.dated(item.said.time)} (line {item.said.line}){asked}"
         yield from (f"  {row}" for row in _quoted(item.excerpt))
+    if change.losses.unchecked_rules:
+        yield from ("", "The user said these, and the summary may or may not convey them:", "")
+    for said in change.losses.unchecked_rules:
+        yield f"- {times.dated(said.time)} (line {said.line})"
+        yield from (f"  {row}" for row in _quoted(said.text))
 
 
 def _folded(passage: Passage) -> tuple[str, str]:
