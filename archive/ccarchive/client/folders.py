@@ -29,6 +29,7 @@ _PEEK = 1 << 16
 class Beginning(NamedTuple):
     launch: str
     first_uuid: str
+    session: str = ""  # for an older client's subagent, the session that started it
 
 
 def session_of(path: str) -> str:
@@ -156,7 +157,7 @@ def side_files(transcript: str, plans: Iterable[str] = ()) -> dict[str, str]:
 
 def is_side_name(name: str) -> bool:
     """Also guards restore: no name from an archive may lead out of the folder it is put in."""
-    unsafe = re.search(r"[\\:\x00-\x1f]|(^|/)[. ]*(/|$)", name)
+    unsafe = re.search(r"[\\\x00-\x1f]|(^|/)[. ]*(/|$)", name) or (os.name == "nt" and ":" in name)
     return bool(_SIDE_FILES.fullmatch(name)) and not unsafe
 
 
@@ -172,20 +173,22 @@ def side_path(transcript: str, name: str) -> str:
 
 
 def beginning(transcript: str) -> Beginning:
-    """The launch folder and first message, read from the two ends of the file."""
+    """The launch folder, first message and session id, read from the two ends of the file."""
     folders: list[str] = []
     uuids: list[str] = []
+    sessions: list[str] = []
     with system.open_regular(transcript) as file:
         block = b""
         while not folders and (more := file.read(_PEEK)):
             block = block[-4096:] + more
             folders, uuids = _values("cwd", block), uuids or _values("uuid", block)
+            sessions = sessions or _values("sessionId", block)
         if folders and not is_filed_under(transcript, folders[0]):
             # A copy that was resumed in another folder still opens with the old one.
             file.seek(max(os.fstat(file.fileno()).st_size - _PEEK, 0))
             later = dict.fromkeys(folders + _values("cwd", file.read(_PEEK)))
             folders = [folder for folder in later if is_filed_under(transcript, folder)] or folders
-    return Beginning(folders[0] if folders else "", uuids[0] if uuids else "")
+    return Beginning(*(values[0] if values else "" for values in (folders, uuids, sessions)))
 
 
 def _values(key: str, block: bytes) -> list[str]:
