@@ -39,7 +39,7 @@ class Report:
             return
         verdict = "met" if _RELATIONS[relation](ours / base, limit) else "**missed**"
         figures = f"{unit(ours)} / {unit(base)}"
-        self.targets.append([what, figures, f"{ours / base:.2f}", f"{relation} {limit:g}", verdict])
+        self.targets.append([what, figures, f"{ours / base:.3g}", f"{relation} {limit:g}", verdict])
 
     def markdown(self):
         header = ["Target", "Measured", "Ratio", "Limit", "Result"]

@@ -1,12 +1,14 @@
 """What a query matches. These run in one process, so that thousands can be tried."""
 
+from contextlib import closing
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ccarchive import catalog
 from ccarchive.home import Home
-from ccarchive.search import tokens
+from ccarchive.search import database, tokens
 from ccarchive.search.query import Query, search
 from ccarchive.views import hits
 from tests.support.machine import Machine
@@ -82,3 +84,14 @@ def test_any_run_of_whole_words_finds_its_message(find):
         for start in range(len(words)):
             query = " ".join(words[start : start + 3])
             assert text in [hit.text for hit in find(query)], query
+
+
+@settings(max_examples=1000)
+@given(st.text("abIN01_./->'é設定ｶﾞ́ ", min_size=1), st.data())
+def test_the_tokens_never_hide_a_word_that_a_text_has(text, data):
+    wanted = [data.draw(st.sampled_from(text.split() or ["-"]))]
+    with closing(database.in_memory()) as index:
+        index.execute("INSERT INTO tokens (rowid, text) VALUES (1, ?)", [tokens.indexable(text)])
+        if expression := tokens.expression(wanted):
+            select = "SELECT rowid FROM tokens WHERE tokens MATCH ?"
+            assert index.execute(select, [expression]).fetchall() == [(1,)]

@@ -203,7 +203,7 @@ def _sql(statement):
     ids=["garbage", "cut", "empty", "outdated", "table", "block", "rows", "history"],
 )
 def test_a_damaged_or_outdated_index_is_rebuilt(installed, spoil):
-    installed.session().turn("walrus")
+    installed.session().turn("Which animal?", "walrus")
     assert found(installed, "walrus") == ["walrus"]
     spoil(installed.home / "cache" / "search.sqlite")
     assert found(installed, "walrus") == ["walrus"]

@@ -22,6 +22,7 @@ class Candidate(NamedTuple):
     block: int
     start: int
     length: int
+    own_words: str | None
 
 
 class Block(NamedTuple):
@@ -31,7 +32,8 @@ class Block(NamedTuple):
 
 
 _SELECT = """
-SELECT time, line, -id, thread, identity, kind, tool, removed, file_line, ?, start, length
+SELECT time, line, -id, thread, identity, kind, tool, removed, file_line, ?,
+       start, length, own_words
 FROM messages WHERE id IN (SELECT value FROM json_each(?))
 """
 

@@ -8,7 +8,7 @@ import sqlite3
 from ccarchive import system
 from ccarchive.home import Home
 
-VERSION = 2
+VERSION = 3
 OWN_WORDS = "\ue000user"  # a token that no text yields, to find the user's words first
 _SCHEMA = f"""
 BEGIN;
@@ -23,10 +23,11 @@ CREATE TABLE threads (
 -- A block holds the messages from `first` to `last`, all of one branch.
 CREATE TABLE blocks (first INTEGER PRIMARY KEY, last INT, branch INT, newest TEXT);
 CREATE TABLE texts (block INTEGER PRIMARY KEY, data BLOB);
--- `file_line` is where a piece of a spilled tool result begins in its own file.
+-- `file_line` is where a piece of a spilled tool result begins in its own file. The user's words
+-- are few and looked at first, so they are kept here and not in the block's text.
 CREATE TABLE messages (
     id INTEGER PRIMARY KEY, thread INT, identity INT, line INT, time TEXT, kind TEXT, tool TEXT,
-    removed INT, file_line INT, start INT, length INT
+    removed INT, file_line INT, start INT, length INT, own_words TEXT
 );
 CREATE INDEX by_thread ON messages (thread);
 -- The tool result that each spilled file belongs to.

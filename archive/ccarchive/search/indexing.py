@@ -165,13 +165,14 @@ class SessionIndexer:
         if message.identity in self.known:
             return
         self.known[message.identity] = self.last = self.last + 1
-        data = text.encode()
+        own = text if message.kind == "user" else None
+        data = b"" if own else text.encode()
         self.database.execute(
             "INSERT INTO messages (id, thread, identity, line, time, kind, tool, file_line, "
-            "removed, start, length) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)",
-            [self.last, self.thread, *message, len(self.block), len(data)],
+            "removed, start, length, own_words) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)",
+            [self.last, self.thread, *message, len(self.block), len(data), own],
         )
-        indexable = tokens.indexable(text) + (f" {OWN_WORDS}" if message.kind == "user" else "")
+        indexable = tokens.indexable(text) + (f" {OWN_WORDS}" if own else "")
         self.database.execute(
             "INSERT INTO tokens (rowid, text) VALUES (?, ?)", [self.last, indexable]
         )

@@ -117,7 +117,8 @@ def _hits(database: sqlite3.Connection, entries: list[Entry], query: Query) -> I
     matches = tokens.matcher(query.words)
     seen: set[object] = set()
     for found in _candidates(database, entries, query):
-        text = block(found.block)[found.start : found.start + found.length].decode()
+        end = found.start + found.length
+        text = found.own_words or block(found.block)[found.start : end].decode()
         if not matches(text):
             continue
         session, file, snapshot = database.execute(_THREAD, [found.thread]).fetchone()

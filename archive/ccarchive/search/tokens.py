@@ -1,8 +1,9 @@
 """Text and queries as index tokens.
 
-SQLite's tokenizer only splits at ASCII punctuation. Added here are the parts of camelCase words
-and overlapping pairs of Japanese, Chinese, Korean and Thai characters. Tokens only narrow the
-search: each candidate is then checked against the query as it was typed, so punctuation counts.
+SQLite's tokenizer only splits at ASCII punctuation. Added here are the parts of camelCase words;
+overlapping pairs of Japanese, Chinese, Korean and Thai characters; and joints, which are the
+punctuation inside a word with two characters from each side: "in.py" for "main.py". Tokens only
+narrow the search: each candidate is then checked against the query as it was typed.
 """
 
 from __future__ import annotations
@@ -10,12 +11,16 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable
+from itertools import filterfalse
 
 from ccarchive.text import CJK, encodable
 
 _UNSPACED = CJK + "\u0e01-\u0e4e"  # and Thai
 _CAPITALISED = r"[A-Z][a-z][a-z0-9]*+"
 _CAMEL_PART = rf"{_CAPITALISED}|\b[a-z][a-z0-9]*+(?=[A-Z][a-z])"
+_JOINT = r"([a-z0-9]{1,2}+[!-/:-@\[-`{-~]{1,3}+)(?=([a-z0-9]{1,2}))"
+# Punctuation as characters that SQLite takes for letters.
+_UNSPLIT = bytes(c + 128 if 32 < c < 127 and not chr(c).isalnum() else c for c in range(256))
 _SHORTEST_PREFIX = 3
 _MOST_TOKENS = 40
 
@@ -25,10 +30,15 @@ def fold(text: str) -> str:
 
 
 def indexable(text: str) -> str:
-    parts = " ".join(set(re.findall(_CAPITALISED, text)))
+    distinct = set(text.split())
+    parts = " ".join(set(re.findall(_CAPITALISED, " ".join(distinct))))
+    folded = " ".join(filter(str.isascii, distinct)).lower()
     if not text.isascii():
-        text = re.sub(r"[^\x00-\x7f]+", _spaced, fold(text))
-    return f"{text} {parts}".replace("\0", " ")
+        others = fold(" ".join(filterfalse(str.isascii, distinct)))
+        others = re.sub(rf"[^\x00-\x7f\w{_UNSPACED}]", " ", others)
+        folded += " " + re.sub(f"[{_UNSPACED}]+", _pairs, others)
+    joints = " ".join(map("".join, set(re.findall(_JOINT, folded))))
+    return f"{folded} {parts} {_unsplit(joints)}".replace("\0", " ")
 
 
 def words(query: str) -> list[str]:
@@ -67,7 +77,14 @@ def _clauses(word: str) -> list[str]:
             clauses += [f'"{token[i : i + 2]}"' for i in range(len(token) - 1)] or [f'"{token}"*']
         elif len(token) >= _SHORTEST_PREFIX or not (open_ended and clauses):
             clauses.append(_spelt(match[0], open_ended and len(token) >= _SHORTEST_PREFIX))
+    for match in re.finditer(_JOINT, folded := fold(word)):
+        cut_short = len(match[2]) == 1 and match.end(2) == len(folded)
+        clauses.append(f'"{_unsplit(match[1] + match[2])}"' + "*" * cut_short)
     return list(filter(None, clauses))
+
+
+def _unsplit(joints: str) -> str:
+    return joints.encode().translate(_UNSPLIT).decode("latin-1")
 
 
 def _spelt(word: str, as_prefix: bool) -> str:
@@ -79,11 +96,6 @@ def _spelt(word: str, as_prefix: bool) -> str:
     if not parts or parts == [word]:
         return f"({whole})"
     return f"""(({whole}) OR ({" AND ".join(f'"{part.lower()}"*' for part in parts)}))"""
-
-
-def _spaced(match: re.Match[str]) -> str:
-    separated = re.sub(rf"[^\w{_UNSPACED}]", " ", match[0])
-    return re.sub(f"[{_UNSPACED}]+", _pairs, separated)
 
 
 def _pairs(match: re.Match[str]) -> str:

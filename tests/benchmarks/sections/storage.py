@@ -12,18 +12,17 @@ from tests.benchmarks.rivals import Stores, best
 def run(bench):
     real = corpus.paths(bench.inputs.corpus)[::2]
     real = real[: bench.inputs.scaled(len(real))]
-    _grow(bench, "real sessions", list(map(corpus.read, real)), steps=3)
+    _grow(bench, "real sessions", list(map(corpus.read, real)))
     newest = bench.inputs.session(4 * MB, 2, newest=True).read_bytes()
-    _grow(bench, "the newest client's records", [newest], steps=5)
+    _grow(bench, "the newest client's records", [newest])
 
 
-def _grow(bench, label, contents, steps):
-    rig = Rig(bench, f"storage-{steps}")
+def _grow(bench, label, contents):
+    rig = Rig(bench, label.split()[0])
     stores, costs = Stores(rig), defaultdict(list)
     for content in contents:
         session, start = rig.session(), 0
-        for step in range(1, steps + 1):
-            end = content.rfind(b"\n", 0, len(content) * step // steps) + 1
+        for end in _moments(content):
             append(session, content[start:end])
             start = end
             for name in stores.names:
@@ -32,10 +31,22 @@ def _grow(bench, label, contents, steps):
     sizes, packed, report = stores.sizes(), stores.git_after_gc(), bench.report
     rows = [[name, size(sizes[name]), cost(usual[name])] for name in stores.names]
     rows += [["git, after aggressive gc", size(packed), ""]] if packed else []
-    title = f"{len(contents) * steps} snapshots of {label} ({size(sum(map(len, contents)))})"
+    title = f"{len(costs['ccarchive'])} snapshots of {label} ({size(sum(map(len, contents)))})"
     report.table(title, ["Tool", "Stored", "Per snapshot"], rows)
     ours = sizes["ccarchive"]
     report.target(f"Bytes / best backup tool, {label}", ours, best(sizes), "≤", 0.5, size)
     report.target(f"Bytes / git after aggressive gc, {label}", ours, packed, "<", 1, size)
     times = {name: found.seconds for name, found in usual.items()}
     report.target(f"Hook / fastest backup tool, {label}", times["ccarchive"], best(times), "≤", 0.5)
+
+
+def _moments(content):
+    """The lengths at which hooks take snapshots: around each compaction, and at the end."""
+    offset, found = 0, {len(content)}
+    for line in content.splitlines(keepends=True):
+        if b'"subtype":"compact_boundary"' in line:
+            found.add(offset)
+        offset += len(line)
+        if b'"isCompactSummary":true' in line:
+            found.add(offset)
+    return sorted(found)
