@@ -21,6 +21,12 @@ def opened(machine, hit):
     return machine.out(*arguments)
 
 
+def destroy_frames(machine):
+    for row in machine.git("rev-list", "--objects", "--branches").splitlines():
+        if row.endswith(".zst"):
+            (machine.git_dir / "objects" / row[:2] / row[2:40]).unlink()
+
+
 def spill(session, text, name="toolu_1.txt"):
     path = session.path.with_suffix("") / "tool-results" / name
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -169,12 +175,7 @@ def test_only_what_is_new_is_read(installed):
     old = installed.session()
     old.turn("walrus old")
     assert found(installed, "walrus") == ["walrus old"]
-    for row in installed.git(
-        "ls-tree", "-r", installed.git("rev-parse", "--branches").strip()
-    ).splitlines():
-        if row.endswith(".zst"):
-            blob = row.split()[2]
-            (installed.git_dir / "objects" / blob[:2] / blob[2:]).unlink()
+    destroy_frames(installed)
     installed.session().turn("walrus new")
     assert found(installed, "walrus") == ["walrus new", "walrus old"]
 
@@ -263,3 +264,24 @@ def test_japanese_through_the_command_and_an_empty_query(installed):
 def test_an_empty_archive_has_no_match(machine):
     assert "No match" in machine.out("search", "walrus")
     assert machine.json("search", "walrus") == []
+
+
+def test_a_damaged_session_is_named_and_the_others_are_searched(machine):
+    damaged = machine.session()
+    damaged.turn("walrus lost")
+    machine.run("snapshot")
+    damaged.path.unlink()
+    destroy_frames(machine)
+    machine.session().turn("walrus sound")
+    machine.run("snapshot")
+    result = machine.run("search", "walrus")
+    assert "walrus sound" in result.stdout
+    assert f"{damaged.id} was not searched" in result.stderr
+
+
+def test_an_index_that_cannot_be_written_is_made_in_memory(installed):
+    installed.session().turn("walrus")
+    (installed.home / "cache" / "search.sqlite").mkdir(parents=True)
+    result = installed.run("search", "walrus")
+    assert "walrus" in result.stdout
+    assert "cannot be kept" in result.stderr
