@@ -157,3 +157,11 @@ def test_a_ref_of_the_users_own_is_named_rather_than_silently_keeping_the_bytes(
     machine.run("forget", secret.id, "--yes")
     assert not faults.holders(machine.home, "swordfish")
     machine.git("fsck", "--strict")
+
+
+def test_a_subagent_that_an_older_client_filed_apart_goes_too(machine):
+    secret, other = two_sessions(machine)
+    machine.session("agent-a1", sidechain=True).user("swordfish", sessionId=secret.id)
+    machine.run("snapshot", "--all")
+    assert "agent-a1" in machine.out("forget", secret.id, "--yes")
+    assert listed(machine) == {other.id}

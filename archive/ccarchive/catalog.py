@@ -36,7 +36,6 @@ class Entry(NamedTuple):
     plans: tuple[str, ...] = ()
     marks: tuple[str, ...] = ()  # first messages and boundaries, which copies share
     compactions: int = 0
-    last_compaction: str = ""
     damage: str = ""
     foreign: bool = False  # it came by sync
 
@@ -128,7 +127,6 @@ def _describe(repository: Repository, branch: Branch, stamp: str) -> Entry:
             plans=tuple(manifest["plans"]),
             marks=(*manifest["roots"], *(compaction["uuid"] for compaction in own)),
             compactions=len(own),
-            last_compaction=own[-1]["time"] if own else "",
         )
     except DamagedError as error:
         return blank._replace(damage=error.cause)

@@ -253,3 +253,10 @@ def test_what_is_no_transcript_is_named_and_the_rest_is_stored(machine):
     error = machine.error("snapshot", "absent.jsonl", machine.root, session.path)
     assert "absent.jsonl" in error and "Not a regular file" in error
     assert machine.restored(session.id) == session.bytes
+
+
+def test_a_side_file_with_a_colon_in_its_name(machine):
+    session, files = whole_session(machine)
+    files["tool-results/big.txt"].with_name("mcp:tool.txt").write_text("spilled")
+    machine.run("snapshot", session.path)
+    assert "spilled" in machine.out("show", session.id, "--file", "tool-results/mcp:tool.txt")

@@ -61,10 +61,15 @@ def capture(repository: Repository, config: Config, request: Request) -> Outcome
             forgotten.lift(repository, session)
         branch = repository.own(SESSIONS, session)
         try:
-            return _Capture(repository, branch, request, project, start.first_uuid).run()
+            return _Capture(repository, branch, request, project, _marks(session, start)).run()
         except DamagedError:
             _make_writable(repository, branch)
-            return _Capture(repository, branch, request, project, start.first_uuid).run()
+            return _Capture(repository, branch, request, project, _marks(session, start)).run()
+
+
+def _marks(session: str, start: folders.Beginning) -> list[str]:
+    """What relates a session to others. Older clients file a subagent as a session of its own."""
+    return [start.first_uuid, start.session if session.startswith("agent-") else ""]
 
 
 def _make_writable(repository: Repository, branch: Branch) -> None:
@@ -85,7 +90,12 @@ def _make_writable(repository: Repository, branch: Branch) -> None:
 
 class _Capture:
     def __init__(
-        self, repository: Repository, branch: Branch, request: Request, project: Project, root: str
+        self,
+        repository: Repository,
+        branch: Branch,
+        request: Request,
+        project: Project,
+        roots: list[str],
     ) -> None:
         self.repository, self.branch, self.request = repository, branch, request
         self.last: Snapshot | None = snapshots.latest(repository, branch)
@@ -100,7 +110,7 @@ class _Capture:
         title = (old["title_source"], old["title"]) if old else ("prompt", "")
         self.outline = Outline(branch.key.startswith("agent-"), title)
         self.outline.plans.update(old["plans"] if old else [])
-        self.roots = sorted({*(old["roots"] if old else []), root} - {""})
+        self.roots = sorted({*(old["roots"] if old else []), *roots} - {""})
         self.active = old["active"] if old else ""
         self.project = ProjectState(root=project.root, remote=project.remote, launch=project.launch)
         if old and (not project.root or project.launch == old["project"]["launch"]):

@@ -38,6 +38,8 @@ def command(
     chosen = [entry for name in sessions for entry in names.lines(name)]
     everything = names.sessions()
     chosen, pin_keys = _narrowed(names, chosen or everything, project, older_than, bool(sessions))
+    parents = {entry.session for entry in chosen}
+    chosen += [e for e in everything if e.session not in parents and parents.intersection(e.marks)]
     if not chosen and not pin_keys:
         raise NotFoundError("No archived session matches. `ccarchive log --all` lists them.")
     plan = forget.plan(names.repository, chosen, everything, pin_keys, damaged)
@@ -105,10 +107,8 @@ def _preview(names: Names, plan: forget.Plan, with_pins: bool) -> None:
         )
         for session in plan.unreadable:
             say(
-
-                    f"But they keep the unreadable snapshots of {session}: "
-                    "forget it on another machine too."
-
+                f"But they keep the unreadable snapshots of {session}: "
+                "forget it on another machine too."
             )
 
 

@@ -42,10 +42,8 @@ def command(scope: str, dry_run: bool) -> None:
     if waiting:
         say("\nWhen Claude Code next starts, past sessions are imported in the background:")
         say(
-
-                f"  {count(len(waiting), 'session')} ({size(sum(due.size for due in waiting))}) "
-                f"from {source}"
-
+            f"  {count(len(waiting), 'session')} ({size(sum(due.size for due in waiting))}) "
+            f"from {source}"
         )
     else:
         say(f"\nThere is no past session to import from {source}")

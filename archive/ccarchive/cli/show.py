@@ -66,7 +66,7 @@ def command(
     is_file = target and os.path.isfile(target)
     thread: Thread = FileThread(target) if target and is_file else names.snapshot(target)
     name = argument(target or names.label(thread))
-    reader = Reader()
+    reader = Reader(words_only=user_only)
     if side_file:
         shown, focus = _side_file(thread, side_file, line), None
         name += f" --file {argument(side_file)}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from ccarchive.loss import terms
@@ -124,12 +125,8 @@ def is_settled(asked: str, later: list[Said]) -> bool:
     """Whether the next message answers a question, or a later one rules on its subject."""
     subject = terms.terms(asked)
     for index, said in enumerate(later):
-        opening = said.text[: _SHORT_REPLY * 2]
-        if _search(_DEFERRAL, opening):
-            continue
-        sentences = [opening[start:end] for start, end in terms.clauses(opening)]
-        statements = " ".join(sentence for sentence in sentences if not _asks(sentence))
-        shared = len(subject & terms.terms(statements))
+        statements, stated = _statements(said.text[: _SHORT_REPLY * 2])
+        shared = len(subject & stated)
         direct = index == 0 and asked in said.asked.replace("**", "")
         if direct and (shared or _search(_CHOICE, statements) or _search(_ASSENT, statements)):
             return True
@@ -138,6 +135,16 @@ def is_settled(asked: str, later: list[Said]) -> bool:
         ):
             return True
     return False
+
+
+@cache
+def _statements(opening: str) -> tuple[str, set[str]]:
+    """What a message states rather than asks or puts off, and the terms of that."""
+    if _search(_DEFERRAL, opening):
+        return "", set()
+    sentences = [opening[start:end] for start, end in terms.clauses(opening)]
+    statements = " ".join(sentence for sentence in sentences if not _asks(sentence))
+    return statements, terms.terms(statements)
 
 
 def chosen_option(said: Said) -> str:

@@ -10,7 +10,11 @@ LEVEL = 8
 
 
 def compress(data: bytes | bytearray, level: int = LEVEL) -> bytes:
-    return zstandard.ZstdCompressor(level=level, write_checksum=True).compress(data)
+    # Transcripts repeat their keys so often that the best match lies deep in the candidates.
+    parameters = zstandard.ZstdCompressionParameters.from_level(
+        level, source_size=len(data), search_log=max(level - 2, 1), write_checksum=True
+    )
+    return zstandard.ZstdCompressor(compression_params=parameters).compress(data)
 
 
 def decompress(frame: bytes, limit: int) -> bytes:

@@ -84,8 +84,9 @@ class Record:
 class Reader:
     """Turns lines into records, once each, and counts the lines that it cannot read."""
 
-    def __init__(self, seen: Iterable[str] = ()) -> None:
-        self.seen = set(seen)
+    def __init__(self, seen: Iterable[str] = (), words_only: bool = False) -> None:
+        """With `words_only`, lines that cannot hold the user's words are not even parsed."""
+        self.seen, self.words_only = set(seen), words_only
         self.unreadable = 0
         self._queue: list[Record] = []
 
@@ -98,6 +99,8 @@ class Reader:
     def _records(self, chunks: Iterable[bytes], first_line: int) -> Iterator[Record]:
         for line, raw in enumerate(lines.split(chunks), first_line):
             if raw and raw.startswith(_UNSENT_LINES) and b"}{" not in raw and b"\0" not in raw:
+                continue
+            if raw and self.words_only and not _may_hold_words(raw):
                 continue
             found, whole = ([], False) if raw is None else lines.parse(raw)
             self.unreadable += not whole
@@ -124,6 +127,14 @@ class Reader:
             if operation == "remove" and record.text:
                 record.words = [Words("queued", record.text)]
                 yield record
+
+
+def _may_hold_words(raw: bytes) -> bool:
+    if b'"queue' in raw or b'"compact_boundary"' in raw or b"}{" in raw or b"\0" in raw:
+        return True
+    if b'"tool_result"' in raw:
+        return b'"text"' in raw or b"user said:" in raw or b'"answers"' in raw
+    return b'"user"' in raw
 
 
 def _record(line: int, data: Json) -> Record | None:
