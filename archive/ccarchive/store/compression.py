@@ -7,12 +7,19 @@ import zstandard
 from ccarchive.errors import DamagedError
 
 LEVEL = 8
+_BULK_BYTES = 4 * 1024 * 1024
 
 
 def compress(data: bytes | bytearray, level: int = LEVEL) -> bytes:
-    # Transcripts repeat their keys so often that the best match lies deep in the candidates.
+    if len(data) >= _BULK_BYTES:
+        # Only a long backlog fills a frame, and a hook may be waiting: a tenth larger, in a
+        # sixth of the time.
+        level, tuning = 3, {"window_log": 23}
+    else:
+        # Transcripts repeat their keys so often that the best match lies deep in the candidates.
+        tuning = {"search_log": max(level - 2, 1)}
     parameters = zstandard.ZstdCompressionParameters.from_level(
-        level, source_size=len(data), search_log=max(level - 2, 1), write_checksum=True
+        level, source_size=len(data), write_checksum=True, **tuning
     )
     return zstandard.ZstdCompressor(compression_params=parameters).compress(data)
 
