@@ -34,7 +34,7 @@ def with_sample(installed):
     return installed
 
 
-@pytest.mark.parametrize("page", filter(examples_in, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples_in, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(with_sample, page):
     remote = with_sample.root / "remote"
     remote.mkdir()
