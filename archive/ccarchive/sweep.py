@@ -116,7 +116,7 @@ class Sweep:
                     self._remember(path, _fingerprint(path, outcome.plans, outcome.tip is not None))
             except FileNotFoundError:
                 continue
-            except (OSError, ArchiveError) as error:
+            except Exception as error:  # one session must not keep the others out
                 failures.append((session, explain(error)))
                 continue
             compactions += outcome.compactions
