@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,8 +10,6 @@ from ccarchive.errors import DamagedError
 from ccarchive.home import Home
 from ccarchive.store import branches
 from ccarchive.store.branches import SESSIONS, Branch
-from ccarchive.system import listing
-from ccarchive.text import file_name
 
 if TYPE_CHECKING:
     from ccarchive.store.repository import Repository
@@ -71,28 +68,13 @@ def load(home: Home) -> list[Entry]:
 
 def with_prefix(home: Home, prefix: str) -> list[Entry]:
     """The part of the catalog whose session ids begin so."""
-    names = branch_names(home, prefix) if prefix else []
-    if not prefix or len(names) > _FEW:
+    found = branches.of_kind(home.repository, SESSIONS, prefix) if prefix else []
+    if not prefix or len(found) > _FEW:
         return [entry for entry in load(home) if entry.session.startswith(prefix)]
     from ccarchive.store.repository import Repository
 
     repository = Repository(home)
-    found = (Branch.from_ref(f"refs/heads/{name}") for name in names)
-    return _by_activity(_describe(repository, branch, "") for branch in found if branch)
-
-
-def branch_names(home: Home, prefix: str = "") -> list[str]:
-    """Of the sessions whose ids begin so, without a look at any ref."""
-    start = file_name(prefix)
-    if os.path.exists(os.path.join(home.repository, "packed-refs")):
-        names = branches.stamps(home.repository, SESSIONS)
-        return [name for name in names if name.rpartition("/")[2].startswith(start)]
-    return [
-        f"{SESSIONS}/{origin.name}/{entry.name}"
-        for origin in listing(os.path.join(home.repository, "refs", "heads", SESSIONS))
-        for entry in listing(origin.path)
-        if entry.name.startswith(start) and "." not in entry.name
-    ]
+    return _by_activity(_describe(repository, branch, "") for branch in found)
 
 
 def _by_activity(entries: Iterable[Entry]) -> list[Entry]:

@@ -39,7 +39,11 @@ def order(repository: Repository, key: str, trees: Iterable[str]) -> None:
 
 def condemned(repository: Repository, key: str) -> set[str]:
     records = documents.from_every_origin(repository, FORGOTTEN, key)
-    return {tree for record in records for order in record["orders"] for tree in order["trees"]}
+    return {tree for record in records for tree in trees_in(record)}
+
+
+def trees_in(record: dict[str, Any]) -> set[str]:
+    return {tree for order in record["orders"] for tree in order["trees"]}
 
 
 def begin(repository: Repository, keys: Iterable[str]) -> None:

@@ -15,6 +15,7 @@ from ccarchive.client import projects
 from ccarchive.client.projects import Project
 from ccarchive.errors import AmbiguousError, DamagedError, NotFoundError
 from ccarchive.home import Home
+from ccarchive.store import branches
 from ccarchive.store.manifest import MAIN, POST, PRE, agent_of
 from ccarchive.sweep import Progress, Sweep
 from ccarchive.text import shorten
@@ -232,6 +233,7 @@ class Names:
 
     @cached_property
     def _shared_prefixes(self) -> set[str]:
-        sessions = {name.rpartition("/")[2] for name in catalog.branch_names(self.home)}
+        listed = branches.names(self.home.repository, branches.SESSIONS)
+        sessions = {name.rpartition("/")[2] for name in listed}
         counts = Counter(session[:8] for session in sessions)
         return {prefix for prefix, count in counts.items() if count > 1}

@@ -150,6 +150,11 @@ def comparable(path: str) -> str:
     return path.casefold() if sys.platform in ("darwin", "win32") else path
 
 
+def reserves(name: str) -> bool:
+    """On Windows a colon in a name leads to another drive, or to a hidden stream."""
+    return sys.platform == "win32" and ":" in name
+
+
 def is_link(path: str) -> bool:
     """A symbolic link, or on Windows a junction too."""
     status = os.lstat(path)

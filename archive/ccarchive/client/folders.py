@@ -157,7 +157,7 @@ def side_files(transcript: str, plans: Iterable[str] = ()) -> dict[str, str]:
 
 def is_side_name(name: str) -> bool:
     """Also guards restore: no name from an archive may lead out of the folder it is put in."""
-    unsafe = re.search(r"[\\\x00-\x1f]|(^|/)[. ]*(/|$)", name) or (os.name == "nt" and ":" in name)
+    unsafe = re.search(r"[\\\x00-\x1f]|(^|/)[. ]*(/|$)", name) or system.reserves(name)
     return bool(_SIDE_FILES.fullmatch(name)) and not unsafe
 
 

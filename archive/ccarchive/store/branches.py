@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ccarchive.errors import BadInputError, FormatError
@@ -71,21 +72,25 @@ def read_marker(root: str, name: str) -> str:
 def stamps(root: str, kind: str) -> dict[str, str]:
     """For each branch name of a kind, a value that changes whenever the branch moves."""
     found = {name: commit for name, commit in _packed(root) if name.startswith(f"{kind}/")}
-    for origin in listing(os.path.join(root, "refs", "heads", kind)):
-        for entry in listing(origin.path):
-            if "." not in entry.name:
-                try:
-                    status = entry.stat()
-                except FileNotFoundError:
-                    continue
-                found[f"{kind}/{origin.name}/{entry.name}"] = (
-                    f"{status.st_ino}:{status.st_ctime_ns}:{status.st_mtime_ns}"
-                )
+    for name, entry in _loose(root, kind):
+        try:
+            status = entry.stat()
+        except FileNotFoundError:
+            continue
+        found[name] = f"{status.st_ino}:{status.st_ctime_ns}:{status.st_mtime_ns}"
     return found
 
 
-def of_kind(root: str, kind: str) -> list[Branch]:
-    found = (Branch.from_ref(f"refs/heads/{name}") for name in sorted(stamps(root, kind)))
+def names(root: str, kind: str, prefix: str = "") -> list[str]:
+    """Of the branches of a kind whose keys begin so, without a look at any ref."""
+    start = file_name(prefix)
+    found = {name for name, _ in _packed(root) if name.startswith(f"{kind}/")}
+    found.update(name for name, _ in _loose(root, kind))
+    return sorted(name for name in found if name.rpartition("/")[2].startswith(start))
+
+
+def of_kind(root: str, kind: str, prefix: str = "") -> list[Branch]:
+    found = (Branch.from_ref(f"refs/heads/{name}") for name in names(root, kind, prefix))
     return [branch for branch in found if branch]
 
 
@@ -93,9 +98,16 @@ def with_key(root: str, kind: str, key: str) -> list[Branch]:
     """The branches that any origin has for one session or project."""
     name = file_name(key)
     origins = listing(os.path.join(root, "refs", "heads", kind))
-    names = {f"{kind}/{o.name}/{name}" for o in origins if os.path.exists(f"{o.path}/{name}")}
-    names.update(n for n, _ in _packed(root) if n.startswith(kind) and n.endswith(f"/{name}"))
-    return [branch for n in sorted(names) if (branch := Branch.from_ref(f"refs/heads/{n}"))]
+    found = {f"{kind}/{o.name}/{name}" for o in origins if os.path.exists(f"{o.path}/{name}")}
+    found.update(n for n, _ in _packed(root) if n.startswith(kind) and n.endswith(f"/{name}"))
+    return [branch for n in sorted(found) if (branch := Branch.from_ref(f"refs/heads/{n}"))]
+
+
+def _loose(root: str, kind: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    for origin in listing(os.path.join(root, "refs", "heads", kind)):
+        for entry in listing(origin.path):
+            if "." not in entry.name:
+                yield f"{kind}/{origin.name}/{entry.name}", entry
 
 
 def _packed(root: str) -> list[tuple[str, str]]:

@@ -94,8 +94,7 @@ class Transport:
                 raise RefusedError(
                     f"{shown(self.url)} refused the push: {reason}{f' ({said})' if said else ''}. "
                     "Nothing is lost. Allow pushes to its branch `ccarchive`, "
-                    "forced ones too after "
-                    "a `forget`, and run `ccarchive sync` again."
+                    "forced ones too after a `forget`, and run `ccarchive sync` again."
                 )
 
         self._connected("push", run)

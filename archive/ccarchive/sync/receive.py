@@ -67,20 +67,17 @@ def _offers(quarantine: Repository, remote: Remote, announced: set[str]) -> dict
     condemned: dict[str, set[str]] = {}
     for branch in [branch for branch in held | tips.keys() if branch.kind == FORGOTTEN]:
         for tip in {tips.get(branch), quarantine.tip(branch)} - {None}:
-            orders = documents.read(quarantine, branch, tip)["orders"]
-            condemned.setdefault(branch.key, set()).update(
-                t for order in orders for t in order["trees"]
-            )
+            record = documents.read(quarantine, branch, tip)
+            condemned.setdefault(branch.key, set()).update(forgotten.trees_in(record))
     offers, on_remote = {}, remote.objects() if condemned else set()
     for branch, tip in tips.items():
+        trees = condemned.get(branch.key, set()) if branch.kind != FORGOTTEN else set()
         # Its commits are gone here, and will be gone there after this sync's push.
-        leaving = branch.ref not in announced and not on_remote.isdisjoint(
-            condemned.get(branch.key, ())
-        )
-        if not (leaving and branch.kind != FORGOTTEN) and not _holds(quarantine, branch, tip):
-            trees = condemned.get(branch.key) if branch.kind != FORGOTTEN else None
-            if rest := reach.without(quarantine, tip, trees) if trees else tip:
-                offers[branch] = rest
+        leaving = branch.ref not in announced and not on_remote.isdisjoint(trees)
+        if leaving or _holds(quarantine, branch, tip):
+            continue
+        if rest := reach.without(quarantine, tip, trees) if trees else tip:
+            offers[branch] = rest
     return offers
 
 
