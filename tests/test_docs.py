@@ -9,7 +9,7 @@ import subprocess
 import click
 import pytest
 
-from ccarchive import config
+from ccarchive.base import config
 from ccarchive.cli import COMMANDS, cli
 from ccarchive.demo import SESSION
 from tests.support.machine import REPOSITORY

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ccarchive.client import wiring
-from ccarchive.events.start import NOTICE
+from ccarchive.claude import wiring
+from ccarchive.hooks.start import NOTICE
 from tests.support.machine import REPOSITORY
 
 PLUGIN = REPOSITORY / "hooks"

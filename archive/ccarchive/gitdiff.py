@@ -7,14 +7,14 @@ import os
 import sys
 from collections.abc import Iterator
 
-from ccarchive.errors import ArchiveError
-from ccarchive.home import Home
-from ccarchive.loss import removal
+from ccarchive.base.errors import ArchiveError
+from ccarchive.base.home import Home
+from ccarchive.base.text import harmless
+from ccarchive.diff import removal
+from ccarchive.sessions.threads import ArchivedThread
 from ccarchive.store import snapshots
 from ccarchive.store.manifest import PRE
 from ccarchive.store.repository import Repository
-from ccarchive.text import harmless
-from ccarchive.threads import ArchivedThread
 
 
 def convert(repository: Repository, manifest: bytes) -> Iterator[str]:

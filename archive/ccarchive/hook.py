@@ -9,9 +9,9 @@ import json
 import os
 import sys
 
-from ccarchive.client import payload
-from ccarchive.events.call import Call
-from ccarchive.home import Home
+from ccarchive.base.home import Home
+from ccarchive.claude import payload
+from ccarchive.hooks.call import Call
 
 _HANDLERS = {
     "SessionStart": ("start", "session_start"),
@@ -36,10 +36,10 @@ def main() -> None:
 
 def _run(arguments: list[str]) -> int:
     if arguments[:1] == ["--check"]:
-        __import__("ccarchive.capture.session")
+        __import__("ccarchive.sessions.capture")
         return 0
     if arguments[:1] == ["--background"]:
-        from ccarchive.events import background
+        from ccarchive.hooks import background
 
         background.run(*arguments[1:])
         return 0
@@ -49,7 +49,7 @@ def _run(arguments: list[str]) -> int:
         call.payload = payload.read()
         if call.payload.event in _HANDLERS:
             module, function = _HANDLERS[call.payload.event]
-            getattr(__import__(f"ccarchive.events.{module}", fromlist=[function]), function)(call)
+            getattr(__import__(f"ccarchive.hooks.{module}", fromlist=[function]), function)(call)
     if reply := call.reply():
         with open(1, "wb", closefd=False) as output:
             output.write(json.dumps(reply).encode() + b"\n")

@@ -10,10 +10,10 @@ from itertools import product
 from pathlib import Path
 from unittest import mock
 
-from ccarchive.chapters import Chapters
-from ccarchive.home import Home
-from ccarchive.loss import lost
-from ccarchive.threads import FileThread
+from ccarchive.base.home import Home
+from ccarchive.diff import lost
+from ccarchive.sessions.chapters import Chapters
+from ccarchive.sessions.threads import FileThread
 from tests.reference import corpus
 
 SHARES = list(product((0.2, 0.25, 0.3, 0.35, 0.4, 0.5), (0.3, 0.4, 0.5, 0.6, 0.7)))

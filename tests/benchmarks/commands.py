@@ -20,9 +20,9 @@ SIZES = {
 _SNAPSHOTS = 1000
 _GROW = """
 import sys
-from ccarchive import config
-from ccarchive.capture.session import Request, capture
-from ccarchive.home import Home
+from ccarchive.base import config
+from ccarchive.sessions.capture import Request, capture
+from ccarchive.base.home import Home
 from ccarchive.store.repository import Repository
 
 source, target, steps = sys.argv[1], sys.argv[2], int(sys.argv[3])

@@ -6,7 +6,7 @@ from datetime import timedelta
 from itertools import count
 from random import Random
 
-from ccarchive.client.folders import slug
+from ccarchive.claude.folders import slug
 from tests.benchmarks.transcripts import START, Transcript
 
 KB, MB, GB = 10**3, 10**6, 10**9

@@ -8,7 +8,7 @@ import time
 from statistics import median
 from typing import NamedTuple
 
-from ccarchive.client.folders import slug
+from ccarchive.claude.folders import slug
 from tests.benchmarks import stopwatch
 from tests.support.machine import BIN, Machine
 from tests.support.sessions import Session

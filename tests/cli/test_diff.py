@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from ccarchive.text import width
+from ccarchive.base.text import width
 from tests.support.machine import BIN
 
 RULE = "Never write to the billing database."

@@ -1,6 +1,6 @@
 import hashlib
 
-from ccarchive.text import width
+from ccarchive.base.text import width
 
 
 def test_empty_archive_says_what_to_do(machine):

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from ccarchive.text import width
+from ccarchive.base.text import width
 from tests.reference import corpus
 
 pytestmark = pytest.mark.skipif(not corpus.names(), reason="the public corpus is not at hand")

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ccarchive import catalog
-from ccarchive.home import Home
+from ccarchive.base.home import Home
 from ccarchive.search import database, tokens
 from ccarchive.search.query import Query, search
+from ccarchive.sessions import catalog
 from ccarchive.views import hits
 from tests.support.machine import Machine
 

@@ -9,7 +9,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from ccarchive.client.folders import slug
+from ccarchive.claude.folders import slug
 from tests.support.sessions import Session
 
 BIN = Path(sys.executable).parent

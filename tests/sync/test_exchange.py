@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pyrage
 import pytest
 
-from ccarchive.store import bundles
+from ccarchive.store.remote import bundles
 from ccarchive.sync.keys import Key
 from tests.support import faults, git_server
 from tests.support.machine import BIN
@@ -208,10 +208,10 @@ def test_altered_data_is_refused(by_path, change):
     "name", ["tool-results/../../../escaped", "/etc/escaped", "plans/a\\..\\b.md"]
 )
 def test_no_name_from_the_remote_leads_outside(by_path, name, monkeypatch):
-    from ccarchive.capture.session import Request, capture
-    from ccarchive.client import folders
-    from ccarchive.config import Config
-    from ccarchive.home import Home
+    from ccarchive.base.config import Config
+    from ccarchive.base.home import Home
+    from ccarchive.claude import folders
+    from ccarchive.sessions.capture import Request, capture
     from ccarchive.store.repository import Repository
 
     first, second = by_path.join("a"), by_path.join("b")

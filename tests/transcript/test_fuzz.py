@@ -4,12 +4,11 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ccarchive import reading
-from ccarchive.loss import facts, lost, removal
-from ccarchive.loss.digest import Chapter, digest
-from ccarchive.transcript import lines
+from ccarchive.diff import facts, lost, removal
+from ccarchive.diff.digest import Chapter, digest
+from ccarchive.transcript import lines, reading
 from ccarchive.transcript.outline import Outline, find_boundaries
-from ccarchive.transcript.source import Transcript
+from ccarchive.transcript.segments import Transcript
 
 WORDS = [
     *("user", "assistant", "system", "attachment", "queue-operation", "compact_boundary"),

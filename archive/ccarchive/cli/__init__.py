@@ -10,14 +10,18 @@ from typing import Any
 
 import click
 
-from ccarchive.errors import ArchiveError, explain
-from ccarchive.text import harmless
+from ccarchive.base.errors import ArchiveError, explain
+from ccarchive.base.text import harmless
 
-COMMANDS = [
-    *("demo", "install", "uninstall", "doctor"),
-    *("log", "diff", "restore", "search", "show", "pin", "handoff"),
-    *("snapshot", "verify", "forget", "sync", "config", "completion"),
-]
+GROUPS = {
+    "See what was lost, and get it back": ["diff", "restore", "files"],
+    "Find and read": ["browse", "search", "log", "show"],
+    "Carry your words forward": ["pin", "handoff"],
+    "Set up": ["demo", "install", "uninstall", "doctor", "config", "completion"],
+    "Look after the archive": ["snapshot", "sync", "verify", "secrets", "erase", "forget"],
+}
+COMMANDS = [name for names in GROUPS.values() for name in names]
+COMMANDS = [name for name in COMMANDS if os.path.exists(f"{__path__[0]}/{name}.py")]
 
 
 class _Commands(click.Group):
@@ -29,6 +33,17 @@ class _Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"ccarchive.cli.{cmd_name}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        longest = max(map(len, COMMANDS))
+        for task, names in GROUPS.items():
+            rows = []
+            for name in names:
+                if command := self.get_command(ctx, name):
+                    summary = command.get_short_help_str(formatter.width - longest - 4)
+                    rows.append((name.ljust(longest), summary))
+            with formatter.section(task):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

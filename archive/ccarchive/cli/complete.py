@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ccarchive import catalog
-from ccarchive.errors import ArchiveError
-from ccarchive.home import Home
-from ccarchive.names import current_project
-from ccarchive.text import file_name, shorten
+from ccarchive.base.errors import ArchiveError
+from ccarchive.base.home import Home
+from ccarchive.base.text import file_name, shorten
+from ccarchive.sessions import catalog
+from ccarchive.sessions.names import current_project
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

@@ -2,9 +2,9 @@ import json
 
 import click
 
-from ccarchive import config
+from ccarchive.base import config
+from ccarchive.base.home import Home
 from ccarchive.cli.output import note, say
-from ccarchive.home import Home
 
 _KEY = click.Choice(list(config.DEFAULTS))
 
@@ -46,8 +46,8 @@ def add(key: str, values: tuple[str, ...]) -> None:
 
 
 def _change(key: str, values: list[str], kept: list[str] | None = None) -> None:
-    from ccarchive import install
-    from ccarchive.client import wiring
+    from ccarchive.claude import wiring
+    from ccarchive.upkeep import install
 
     home = Home.find()
     before = config.load(home)

@@ -2,14 +2,14 @@ import os
 
 import click
 
-from ccarchive import changes
-from ccarchive.changes import Change
+from ccarchive.base.errors import BadInputError, NotFoundError
 from ccarchive.cli import complete, output
-from ccarchive.errors import BadInputError, NotFoundError
-from ccarchive.threads import FileThread
-from ccarchive.views import change as view
+from ccarchive.sessions import changes
+from ccarchive.sessions.changes import Change
+from ccarchive.sessions.threads import FileThread
 from ccarchive.views import data, labels
-from ccarchive.views.change import Pointers
+from ccarchive.views import diff as view
+from ccarchive.views.diff import Pointers
 from ccarchive.views.terminal import argument
 
 

@@ -2,9 +2,9 @@ import os
 
 import click
 
-from ccarchive import doctor
+from ccarchive.base.home import Home
 from ccarchive.cli import output
-from ccarchive.home import Home
+from ccarchive.upkeep import doctor
 from ccarchive.views.terminal import paint, paragraph
 
 _COLOURS = {doctor.OK: "green", doctor.NOTE: "yellow", doctor.PROBLEM: "red"}

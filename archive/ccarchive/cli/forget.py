@@ -3,14 +3,15 @@ import sys
 
 import click
 
-from ccarchive import forget, forgotten, pins, times
-from ccarchive.catalog import Entry
+from ccarchive.base import projects, times
+from ccarchive.base.errors import ArchiveError, DamagedError, NotFoundError
+from ccarchive.base.text import count, shorten
 from ccarchive.cli import complete, output
 from ccarchive.cli.output import note, say
-from ccarchive.client import projects
-from ccarchive.errors import ArchiveError, DamagedError, NotFoundError
-from ccarchive.names import Names
-from ccarchive.text import count, shorten
+from ccarchive.sessions import forgotten, pins
+from ccarchive.sessions.catalog import Entry
+from ccarchive.sessions.names import Names
+from ccarchive.upkeep import forget
 from ccarchive.views.listings import size
 
 

@@ -2,13 +2,12 @@ import os
 
 import click
 
-from ccarchive import config
+from ccarchive.base import config, projects
+from ccarchive.base.text import one_line, shorten
 from ccarchive.cli import complete, output
 from ccarchive.cli.output import note, say
-from ccarchive.client import projects
-from ccarchive.handoff import check, form, wording
-from ccarchive.names import current_project
-from ccarchive.text import one_line, shorten
+from ccarchive.memory.handoff import check, form, wording
+from ccarchive.sessions.names import current_project
 from ccarchive.views import data
 
 
@@ -34,8 +33,8 @@ def command(
     if to_check:
         _check(to_check, as_json)
         return
-    from ccarchive import resume
-    from ccarchive.handoff import build, delivery
+    from ccarchive.memory.handoff import build, delivery
+    from ccarchive.recovery import resume
 
     names = output.names()
     thread = names.thread(session)

@@ -2,12 +2,12 @@ import os
 
 import click
 
-from ccarchive import install
+from ccarchive.base.home import Home
+from ccarchive.base.text import count
+from ccarchive.claude import wiring
 from ccarchive.cli.output import say
-from ccarchive.client import wiring
-from ccarchive.home import Home
-from ccarchive.sweep import Sweep
-from ccarchive.text import count
+from ccarchive.sessions.sweep import Sweep
+from ccarchive.upkeep import install
 from ccarchive.views.listings import size
 
 scope_option = click.option(

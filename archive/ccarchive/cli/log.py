@@ -2,9 +2,9 @@ import heapq
 
 import click
 
+from ccarchive.base.text import count
 from ccarchive.cli import complete, output
-from ccarchive.names import Names, current_project
-from ccarchive.text import count
+from ccarchive.sessions.names import Names, current_project
 from ccarchive.views import data, listings
 
 

@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 
 import click
 
-from ccarchive import system
-from ccarchive.errors import BadInputError
-from ccarchive.home import Home
-from ccarchive.names import Names, current_session
-from ccarchive.text import harmless
+from ccarchive.base import system
+from ccarchive.base.errors import BadInputError
+from ccarchive.base.home import Home
+from ccarchive.base.text import harmless
+from ccarchive.sessions.names import Names, current_session
 
 Item = TypeVar("Item")
 MODEL_LIMIT = 12_000
@@ -98,8 +98,8 @@ def require_free(path: str, force: bool) -> None:
 
 
 def masked(value: Item) -> Item:
-    from ccarchive.redact import redacted
-    from ccarchive.text import count
+    from ccarchive.base.text import count
+    from ccarchive.views.redact import redacted
 
     value, found = redacted(value)
     note(f"Masked {count(found, 'secret')}. No detector finds them all: read it before sharing.")

@@ -1,10 +1,11 @@
 import click
 
-from ccarchive import pins, recall
+from ccarchive.base.text import one_line
 from ccarchive.cli import complete, output
 from ccarchive.cli.output import note, say
-from ccarchive.names import Names, current_project, current_session
-from ccarchive.text import one_line
+from ccarchive.memory import recall
+from ccarchive.sessions import pins
+from ccarchive.sessions.names import Names, current_project, current_session
 
 
 @click.command("pin")

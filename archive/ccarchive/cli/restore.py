@@ -3,13 +3,13 @@ import sys
 
 import click
 
-from ccarchive import times
+from ccarchive.base import times
+from ccarchive.base.errors import ArchiveError, BadInputError
+from ccarchive.base.text import count
 from ccarchive.cli import complete, output
 from ccarchive.cli.output import note, say
-from ccarchive.errors import ArchiveError, BadInputError
-from ccarchive.names import Names, current_project
-from ccarchive.text import count
-from ccarchive.threads import ArchivedThread
+from ccarchive.sessions.names import Names, current_project
+from ccarchive.sessions.threads import ArchivedThread
 from ccarchive.views.terminal import argument, thousands
 
 
@@ -67,7 +67,7 @@ def command(
 def _extract(
     names: Names, thread: ArchivedThread, target: str | None, force: bool, as_json: bool
 ) -> None:
-    from ccarchive import restore
+    from ccarchive.recovery import restore
 
     if target == "-":
         sys.stdout.buffer.writelines(restore.stream(thread))
@@ -93,7 +93,7 @@ def _resume(
     force: bool,
     as_json: bool,
 ) -> None:
-    from ccarchive import resume
+    from ccarchive.recovery import resume
 
     newest = names.newest(thread)
     moment = at and times.parse(at, thread.tip.manifest["active"], end=True)
@@ -146,7 +146,7 @@ def _described(names: Names, thread: ArchivedThread) -> str:
 
 
 def _decisions(names: Names, snapshot: str | None, target: str | None, force: bool) -> None:
-    from ccarchive import changes
+    from ccarchive.sessions import changes
     from ccarchive.views import conversation, labels
 
     thread, number = names.compaction(snapshot or "", None)

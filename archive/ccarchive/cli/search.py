@@ -2,13 +2,13 @@ from collections.abc import Iterator
 
 import click
 
-from ccarchive import times
-from ccarchive.catalog import Entry
+from ccarchive.base import times
+from ccarchive.base.text import encodable
 from ccarchive.cli import complete, output
-from ccarchive.names import Names, current_project
 from ccarchive.search import tokens
 from ccarchive.search.query import ROLES, Hit, Query, search
-from ccarchive.text import encodable
+from ccarchive.sessions.catalog import Entry
+from ccarchive.sessions.names import Names, current_project
 from ccarchive.views import hits
 
 

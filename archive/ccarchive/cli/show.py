@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from ccarchive import reading, times
+from ccarchive.base import times
+from ccarchive.base.errors import BadInputError, NotFoundError
 from ccarchive.cli import complete, output
-from ccarchive.errors import BadInputError, NotFoundError
-from ccarchive.reading import Selection
-from ccarchive.threads import ArchivedThread, FileThread, Thread
+from ccarchive.sessions.threads import ArchivedThread, FileThread, Thread
+from ccarchive.transcript import reading
+from ccarchive.transcript.reading import Selection
 from ccarchive.transcript.records import Reader, Record
-from ccarchive.transcript.source import Transcript
+from ccarchive.transcript.segments import Transcript
 from ccarchive.views import conversation, labels
 from ccarchive.views.conversation import Passage
 from ccarchive.views.terminal import argument

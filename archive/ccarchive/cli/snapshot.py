@@ -2,16 +2,16 @@ import os
 
 import click
 
-from ccarchive import config
+from ccarchive.base import config
+from ccarchive.base.errors import ArchiveError, BadInputError, NotFoundError, explain
+from ccarchive.base.home import Home, client_folder
+from ccarchive.base.text import count
+from ccarchive.claude import folders
 from ccarchive.cli import output
 from ccarchive.cli.output import note, say
-from ccarchive.client import folders
-from ccarchive.coverage import here
-from ccarchive.errors import ArchiveError, BadInputError, NotFoundError, explain
-from ccarchive.home import Home, client_folder
-from ccarchive.names import current_project, current_session
-from ccarchive.sweep import Sweep
-from ccarchive.text import count
+from ccarchive.sessions.coverage import here
+from ccarchive.sessions.names import current_project, current_session
+from ccarchive.sessions.sweep import Sweep
 
 
 @click.command("snapshot")
@@ -53,7 +53,7 @@ def _import_all(home: Home) -> list[str]:
 
 
 def _snapshot(home: Home, path: str, by_name: bool) -> None:
-    from ccarchive.capture.session import Request, capture
+    from ccarchive.sessions.capture import Request, capture
     from ccarchive.store.repository import Repository
 
     session = folders.session_of(path)

@@ -1,10 +1,10 @@
 import click
 
+from ccarchive.base.errors import SyncError
+from ccarchive.base.text import count
 from ccarchive.cli import output
 from ccarchive.cli.output import note, say
-from ccarchive.errors import SyncError
 from ccarchive.sync.exchange import sync
-from ccarchive.text import count
 from ccarchive.views.listings import size
 
 

@@ -2,11 +2,11 @@ import os
 
 import click
 
-from ccarchive import install
+from ccarchive.base.home import Home
+from ccarchive.claude import settings, wiring
 from ccarchive.cli.install import dry_run_option, scope_option
 from ccarchive.cli.output import say
-from ccarchive.client import settings, wiring
-from ccarchive.home import Home
+from ccarchive.upkeep import install
 
 
 @click.command("uninstall")

@@ -1,12 +1,12 @@
 import click
 
+from ccarchive.base.home import Home
+from ccarchive.base.text import count
 from ccarchive.cli import output
 from ccarchive.cli.output import note, say
-from ccarchive.home import Home
 from ccarchive.store.branches import DAMAGED, SESSIONS
 from ccarchive.store.repository import Repository
-from ccarchive.text import count
-from ccarchive.verify import Damage, verify
+from ccarchive.upkeep.verify import Damage, verify
 from ccarchive.views.terminal import argument
 
 

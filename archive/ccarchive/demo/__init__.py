@@ -13,9 +13,9 @@ from datetime import UTC, datetime
 from importlib import resources
 from typing import Any
 
-from ccarchive import times
-from ccarchive.client import folders
-from ccarchive.errors import ArchiveError
+from ccarchive.base import times
+from ccarchive.base.errors import ArchiveError
+from ccarchive.claude import folders
 
 SESSION = "5a3b1e00-1c2d-4e5f-8a9b-0c1d2e3f4a5b"
 TOUR = [["log"], ["log", SESSION[:8]], ["diff"], ["restore", "--decisions"], ["restore"]]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sqlite3
 
-from ccarchive import system
-from ccarchive.home import Home
+from ccarchive.base import system
+from ccarchive.base.home import Home
 
 VERSION = 3
 OWN_WORDS = "\ue000user"  # a token that no text yields, to find the user's words first

@@ -10,17 +10,17 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from ccarchive import reading, times
-from ccarchive.catalog import Entry
-from ccarchive.loss import removal
+from ccarchive.base import times
+from ccarchive.diff import removal
 from ccarchive.search import tokens
 from ccarchive.search.database import OWN_WORDS, OutdatedError
+from ccarchive.sessions.catalog import Entry
+from ccarchive.sessions.threads import ArchivedThread
 from ccarchive.store import compression, snapshots
 from ccarchive.store.manifest import MAIN, agent_of
 from ccarchive.store.repository import Repository
 from ccarchive.store.snapshots import Snapshot, StoredFile
-from ccarchive.threads import ArchivedThread
-from ccarchive.transcript import lines
+from ccarchive.transcript import lines, reading
 from ccarchive.transcript.records import Reader, Record
 
 _BLOCK_BYTES = 256 * 1024

@@ -10,11 +10,11 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from ccarchive.catalog import Entry
-from ccarchive.errors import ArchiveError, BadInputError, DamagedError
-from ccarchive.home import Home
+from ccarchive.base.errors import ArchiveError, BadInputError, DamagedError
+from ccarchive.base.home import Home
 from ccarchive.search import candidates, tokens
 from ccarchive.search import database as databases
+from ccarchive.sessions.catalog import Entry
 from ccarchive.store import branches, compression
 
 ROLES = {

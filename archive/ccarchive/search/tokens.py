@@ -13,7 +13,7 @@ import unicodedata
 from collections.abc import Callable
 from itertools import filterfalse
 
-from ccarchive.text import CJK, encodable
+from ccarchive.base.text import CJK, encodable
 
 _UNSPACED = CJK + "\u0e01-\u0e4e"  # and Thai
 _CAPITALISED = r"[A-Z][a-z][a-z0-9]*+"

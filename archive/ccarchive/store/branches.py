@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ccarchive.errors import BadInputError, FormatError
-from ccarchive.system import listing
-from ccarchive.text import file_name, from_file_name
+from ccarchive.base.errors import BadInputError, FormatError
+from ccarchive.base.system import listing
+from ccarchive.base.text import file_name, from_file_name
 
 FORMAT = 1
 FORMAT_FILE = "ccarchive-format"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zstandard
 
-from ccarchive.errors import DamagedError
+from ccarchive.base.errors import DamagedError
 
 LEVEL = 8
 _BULK_BYTES = 4 * 1024 * 1024

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from typing import Any
 
-from ccarchive.errors import DamagedError
+from ccarchive.base.errors import DamagedError
 from ccarchive.store import branches
 from ccarchive.store.branches import FORMAT, Branch, require_format
 from ccarchive.store.repository import Repository

@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 from dulwich.objects import Blob
 
-from ccarchive.errors import DamagedError
+from ccarchive.base.errors import DamagedError
 from ccarchive.store import compression
 from ccarchive.store.objects import FILE, FOLDER, tree_of
 from ccarchive.store.repository import Repository

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 
-from ccarchive import system
-from ccarchive.errors import DamagedError
-from ccarchive.system import listing
+from ccarchive.base import system
+from ccarchive.base.errors import DamagedError
+from ccarchive.base.system import listing
 
 if TYPE_CHECKING:
     from dulwich.object_store import DiskObjectStore

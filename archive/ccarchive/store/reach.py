@@ -9,13 +9,13 @@ from collections.abc import Collection, Container, Iterator
 
 from dulwich.objects import Blob, Commit, ShaFile, Tag, Tree
 
-from ccarchive import system
-from ccarchive.errors import DamagedError
+from ccarchive.base import system
+from ccarchive.base.errors import DamagedError
+from ccarchive.base.system import listing
 from ccarchive.store import spare
 from ccarchive.store.branches import DAMAGED, Branch
 from ccarchive.store.objects import FOLDER, object_id
 from ccarchive.store.repository import Repository
-from ccarchive.system import listing
 
 
 def walk(

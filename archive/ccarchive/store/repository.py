@@ -12,13 +12,13 @@ from typing import cast
 from dulwich.objects import Commit
 from dulwich.refs import DiskRefsContainer, Ref
 
-from ccarchive import system
-from ccarchive.errors import DamagedError
-from ccarchive.home import Home
+from ccarchive.base import system
+from ccarchive.base.errors import DamagedError
+from ccarchive.base.home import Home
+from ccarchive.base.text import file_name
 from ccarchive.store import branches, spare
 from ccarchive.store.branches import FORMAT, FORMAT_FILE, ORIGIN_FILE, Branch
 from ccarchive.store.objects import Objects
-from ccarchive.text import file_name
 
 FOREVER = float("inf")
 _CONFIG = """[core]

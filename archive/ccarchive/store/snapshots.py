@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from dulwich.objects import Blob, Commit
 
-from ccarchive.errors import DamagedError, NotFoundError
+from ccarchive.base.errors import DamagedError, NotFoundError
+from ccarchive.base.text import file_name
 from ccarchive.store import branches, frames
 from ccarchive.store.branches import Branch, require_format
 from ccarchive.store.manifest import MAIN, Compaction, FileState, Manifest, agent_of
 from ccarchive.store.objects import FOLDER
 from ccarchive.store.repository import Repository
-from ccarchive.text import file_name
 
 
 class StoredFile(NamedTuple):

@@ -13,9 +13,9 @@ from contextlib import suppress
 
 from dulwich.objects import ShaFile
 
-from ccarchive import system
+from ccarchive.base import system
+from ccarchive.base.system import listing
 from ccarchive.store.branches import Branch
-from ccarchive.system import listing
 
 _MARK = b"\n\0ccarchive-spare\0\n"
 

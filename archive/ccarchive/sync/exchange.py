@@ -9,12 +9,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ccarchive import forgotten
-from ccarchive.errors import DamagedError, SyncError
-from ccarchive.home import Home
-from ccarchive.store import branches, transport
+from ccarchive.base.errors import DamagedError, SyncError
+from ccarchive.base.home import Home
+from ccarchive.sessions import forgotten
+from ccarchive.store import branches
+from ccarchive.store.remote import transport
+from ccarchive.store.remote.transport import RefusedError
 from ccarchive.store.repository import Repository
-from ccarchive.store.transport import RefusedError
 from ccarchive.sync import keys
 from ccarchive.sync.keys import Key
 from ccarchive.sync.receive import receive

@@ -9,9 +9,9 @@ import time
 import pyrage
 from pyrage import x25519
 
-from ccarchive import system
-from ccarchive.errors import SyncError
-from ccarchive.home import Home
+from ccarchive.base import system
+from ccarchive.base.errors import SyncError
+from ccarchive.base.home import Home
 
 FILE = "sync.key"
 

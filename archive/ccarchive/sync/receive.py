@@ -7,15 +7,16 @@ import os
 import re
 import shutil
 
-from ccarchive import forgotten
-from ccarchive.errors import DamagedError
-from ccarchive.store import bundles, documents, reach
+from ccarchive.base.errors import DamagedError
+from ccarchive.sessions import forgotten
+from ccarchive.store import documents, reach
 from ccarchive.store.branches import DAMAGED, FORGOTTEN, Branch
 from ccarchive.store.objects import Objects
+from ccarchive.store.remote import bundles
 from ccarchive.store.repository import Repository
 from ccarchive.sync.keys import Key
 from ccarchive.sync.remote import Contents, Remote
-from ccarchive.verify import BranchCheck
+from ccarchive.upkeep.verify import BranchCheck
 
 
 def receive(repository: Repository, remote: Remote, key: Key, reread: bool) -> list[Branch]:

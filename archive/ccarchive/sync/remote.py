@@ -7,12 +7,12 @@ import json
 import shutil
 from typing import NamedTuple
 
-from ccarchive import system
-from ccarchive.errors import SyncError
-from ccarchive.home import Home
+from ccarchive.base import system
+from ccarchive.base.errors import SyncError
+from ccarchive.base.home import Home
 from ccarchive.store import branches
-from ccarchive.store.mirror import Mirror, Parcels
-from ccarchive.store.transport import Transport, shown
+from ccarchive.store.remote.mirror import Mirror, Parcels
+from ccarchive.store.remote.transport import Transport, shown
 from ccarchive.sync.keys import FILE, Key
 
 _CHECK = "check.age"

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ccarchive import forgotten
-from ccarchive.errors import DamagedError
-from ccarchive.store import branches, bundles, reach
+from ccarchive.base.errors import DamagedError
+from ccarchive.sessions import forgotten
+from ccarchive.store import branches, reach
 from ccarchive.store.branches import DAMAGED, FORGOTTEN
 from ccarchive.store.objects import Object
+from ccarchive.store.remote import bundles
 from ccarchive.store.repository import Repository
 from ccarchive.sync.keys import Key
 from ccarchive.sync.remote import Contents, Remote

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ccarchive.text import encodable
+from ccarchive.base.text import encodable
 
 Json = dict[str, Any]
 

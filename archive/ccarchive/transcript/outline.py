@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ccarchive import times
-from ccarchive.text import shorten
+from ccarchive.base import times
+from ccarchive.base.text import shorten
 from ccarchive.transcript import lines
 from ccarchive.transcript.lines import Json, items, mapping, number, string
 from ccarchive.transcript.speech import typed_words

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from ccarchive import times
-from ccarchive.text import count, harmless, one_line
+from ccarchive.base import times
+from ccarchive.base.text import count, harmless, one_line
 from ccarchive.transcript.records import Record
 from ccarchive.views import labels, terminal
 from ccarchive.views.terminal import paint
 
 if TYPE_CHECKING:
-    from ccarchive.changes import Change
+    from ccarchive.sessions.changes import Change
 
 _FOLDED_LINES, _FOLDED_LENGTH = 6, 500
 _COLOURS = {"user": "cyan", "assistant": "green", "summary": "yellow"}

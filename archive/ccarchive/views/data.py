@@ -6,12 +6,12 @@ import json
 import re
 from typing import TYPE_CHECKING, Any
 
-from ccarchive.catalog import Entry
+from ccarchive.sessions.catalog import Entry
 
 if TYPE_CHECKING:
-    from ccarchive.changes import Change
-    from ccarchive.handoff.check import Result
+    from ccarchive.memory.handoff.check import Result
     from ccarchive.search.query import Hit
+    from ccarchive.sessions.changes import Change
     from ccarchive.store.snapshots import Snapshot
     from ccarchive.transcript.records import Record
 

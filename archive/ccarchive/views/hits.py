@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from ccarchive import times
+from ccarchive.base import times
+from ccarchive.base.text import one_line, shorten
 from ccarchive.search import tokens
 from ccarchive.search.query import Hit
 from ccarchive.store.manifest import agent_of
-from ccarchive.text import one_line, shorten
 from ccarchive.views import labels, terminal
 from ccarchive.views.terminal import argument, paint
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from ccarchive import times
-from ccarchive.text import count, one_line
+from ccarchive.base import times
+from ccarchive.base.text import count, one_line
 from ccarchive.views.terminal import thousands
 
 if TYPE_CHECKING:
-    from ccarchive.changes import Change
-    from ccarchive.loss.facts import Fact
+    from ccarchive.diff.facts import Fact
+    from ccarchive.sessions.changes import Change
     from ccarchive.transcript.records import Record
 
 KINDS = {
@@ -115,7 +115,7 @@ def unreadable(lines: int) -> str:
 
 
 def fact_groups(change: Change) -> Iterator[tuple[str, list[Fact]]]:
-    from ccarchive.loss.facts import Fact
+    from ccarchive.diff.facts import Fact
 
     facts = change.facts
     commands = [

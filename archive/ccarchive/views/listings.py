@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 
 import humanize
 
-from ccarchive import times
-from ccarchive.catalog import Entry
+from ccarchive.base import times
+from ccarchive.base.text import count, one_line, shorten
+from ccarchive.sessions.catalog import Entry
 from ccarchive.store.manifest import MAIN, agent_of
-from ccarchive.text import count, one_line, shorten
 from ccarchive.views import terminal
 from ccarchive.views.terminal import paint, thousands
 
 if TYPE_CHECKING:
+    from ccarchive.sessions.threads import ArchivedThread
     from ccarchive.store.snapshots import Snapshot
-    from ccarchive.threads import ArchivedThread
 
 
 def size(amount: int) -> str:

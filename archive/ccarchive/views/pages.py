@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 from markupsafe import Markup
 
-from ccarchive import system, times
-from ccarchive.text import count, harmless, shorten
+from ccarchive.base import system, times
+from ccarchive.base.text import count, harmless, shorten
 from ccarchive.views import conversation, labels
 from ccarchive.views.conversation import Passage
 
 if TYPE_CHECKING:
-    from ccarchive.changes import Change
-    from ccarchive.loss.lost import Lost
+    from ccarchive.diff.lost import Lost
+    from ccarchive.sessions.changes import Change
 
 
 def is_ours(path: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ccarchive import text
+from ccarchive.base import text
 
 _CODES = {
     "bold": "1",

@@ -1,0 +1,1 @@
+"""Errors, settings, times, text, projects, and the small files beside the archive."""

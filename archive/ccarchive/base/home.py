@@ -1,0 +1,99 @@
+"""Where the archive lives, and the small files beside it."""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+
+from ccarchive.base import system
+from ccarchive.base.errors import BadInputError, BusyError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+
+def client_folder() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+
+
+class Home:
+    def __init__(self, root: str) -> None:
+        self.root = os.path.abspath(os.path.expanduser(root))
+        self.repository = self.path("archive.git")
+        self.config = self.path("config.toml")
+
+    @classmethod
+    def find(cls, installed_with: str | None = None) -> Home:
+        return cls(
+            os.environ.get("CCARCHIVE_HOME")
+            or installed_with
+            or advertised()
+            or system.data_folder(os.environ)
+        )
+
+    def path(self, *parts: str) -> str:
+        return os.path.join(self.root, *parts)
+
+    def create(self) -> None:
+        os.makedirs(self.root, 0o700, exist_ok=True)
+        mode = os.stat(self.root).st_mode
+        if mode & 0o077:
+            if mode & stat.S_ISVTX or self.root in (os.path.expanduser("~"), os.sep):
+                raise BadInputError(
+                    f"The archive needs a private folder of its own, not {self.root}. "
+                    "Set CCARCHIVE_HOME to a new folder."
+                )
+            os.chmod(self.root, mode & 0o700)
+
+    def advertise(self) -> None:
+        """Let hooks and shells find this home even where their environments differ."""
+        if self.root != (advertised() or system.data_folder({})):
+            system.edit_file(_pointer(), os.fsencode(self.root) + b"\n")
+
+    def load(self, name: str) -> Any:
+        """A state or cache file; None if it is absent or unreadable, as each can be remade."""
+        try:
+            with open(self.path(name), "rb") as file:
+                return json.loads(file.read())
+        except (OSError, ValueError):
+            return None
+
+    def save(self, name: str, value: Any, durable: bool = False) -> None:
+        self.create()
+        os.makedirs(os.path.dirname(self.path(name)), 0o700, exist_ok=True)
+        system.write_file(self.path(name), [json.dumps(value).encode()], durable=durable)
+
+    def cache(self, name: str, value: Any) -> None:
+        """Save under cache/. A full or read-only disk costs only speed."""
+        try:  # noqa: SIM105
+            self.save(f"cache/{name}", value)
+        except OSError:
+            pass
+
+    def cache_if(self, still_archived: Callable[[], bool], name: str, value: Any) -> None:
+        """Cache what was read from the archive, unless `forget` has taken it since."""
+        try:
+            with self.lock("cache", shared=True, patience=0):
+                if still_archived():
+                    self.cache(name, value)
+        except (OSError, BusyError):
+            pass
+
+    def lock(self, name: str, shared: bool = False, patience: float = float("inf")) -> system.Lock:
+        self.create()
+        return system.Lock(self.path("locks", name), shared, patience)
+
+
+def advertised() -> str | None:
+    try:
+        with open(_pointer(), "rb") as file:
+            return os.fsdecode(file.read().strip())
+    except OSError:
+        return None
+
+
+def _pointer() -> str:
+    return os.path.join(client_folder(), "ccarchive-home")

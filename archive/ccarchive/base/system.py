@@ -1,0 +1,232 @@
+"""Everything that differs between Linux, macOS and Windows."""
+
+from __future__ import annotations
+
+import io
+import os
+import stat
+import sys
+import time
+
+from ccarchive.base.errors import BusyError
+
+TYPE_CHECKING = False  # importing typing would be a third of the prompt hook's time
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+
+_BINARY = getattr(os, "O_BINARY", 0)
+_NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
+_NO_BLOCK = getattr(os, "O_NONBLOCK", 0)
+
+if sys.platform == "win32":
+
+    def _try_lock(descriptor: int, shared: bool) -> bool:
+        import ctypes
+        import msvcrt
+
+        fail_at_once, exclusive = 1, 2
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor))
+        flags = fail_at_once | (0 if shared else exclusive)
+        overlapped = ctypes.create_string_buffer(32)
+        return bool(ctypes.windll.kernel32.LockFileEx(handle, flags, 0, 1, 0, overlapped))
+
+    def sync_folder(path: str, barrier: bool = False) -> None:
+        """Windows cannot open a folder; NTFS journals the rename itself."""
+
+else:
+    import fcntl
+
+    def _try_lock(descriptor: int, shared: bool) -> bool:
+        try:
+            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    def sync_folder(path: str, barrier: bool = False) -> None:
+        """With `barrier`, also empty the drive's own cache, which macOS's fsync does not."""
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+            if barrier and hasattr(fcntl, "F_FULLFSYNC"):
+                try:  # noqa: SIM105
+                    fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+                except OSError:
+                    pass  # network file systems lack it
+        finally:
+            os.close(descriptor)
+
+
+class Lock:
+    """A lock that the operating system releases when its holder dies."""
+
+    def __init__(self, path: str, shared: bool = False, patience: float = float("inf")) -> None:
+        self.path, self.shared, self.patience = path, shared, patience
+
+    def __enter__(self) -> None:
+        os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
+        self.descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
+        deadline = time.monotonic() + self.patience
+        while not _try_lock(self.descriptor, self.shared):
+            if time.monotonic() >= deadline:
+                os.close(self.descriptor)
+                raise BusyError("Another ccarchive process is using the archive. Try again soon.")
+            time.sleep(0.01)
+
+    def __exit__(self, *exception: object) -> None:
+        os.close(self.descriptor)
+
+
+def data_folder(environment: Mapping[str, str]) -> str:
+    user = os.path.expanduser("~")
+    if sys.platform == "win32":
+        base = environment.get("LOCALAPPDATA") or os.path.join(user, "AppData", "Local")
+    elif sys.platform == "darwin":
+        base = os.path.join(user, "Library", "Application Support")
+    else:
+        base = environment.get("XDG_DATA_HOME", "")
+        base = base if os.path.isabs(base) else os.path.join(user, ".local", "share")
+    return os.path.join(base, "ccarchive")
+
+
+def detach(arguments: list[str], folder: str) -> None:
+    """Start a process that outlives this one and its parent, and holds none of their streams."""
+    import subprocess
+
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    null = subprocess.DEVNULL
+    subprocess.Popen(
+        arguments,
+        stdin=null,
+        stdout=null,
+        stderr=null,
+        cwd=folder,
+        start_new_session=True,
+        creationflags=flags,
+    )
+
+
+def open_regular(path: str, follow: bool = True) -> io.BufferedReader:
+    """Open a plain file. A pipe or a device, which could block for ever, is refused."""
+    descriptor = os.open(path, os.O_RDONLY | _BINARY | _NO_BLOCK | (0 if follow else _NO_FOLLOW))
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(0, "Not a regular file", path)
+    return io.BufferedReader(io.FileIO(descriptor), 1 << 18)
+
+
+def listing(folder: str) -> list[os.DirEntry[str]]:
+    """A folder's entries; none if there is no such folder."""
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def fingerprint(status: os.stat_result) -> str | None:
+    """Changes whenever a file does. None while a write could still fall in the same clock tick."""
+    changed = max(status.st_ctime_ns, status.st_mtime_ns if sys.platform == "win32" else 0)
+    tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
+    if 0 <= time.time_ns() - changed < tick:
+        return None
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def sha256_of(path: str) -> str:
+    import hashlib
+
+    with open_regular(path) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def comparable(path: str) -> str:
+    """One spelling for those that name the same folder: accents, and case where it is ignored."""
+    import unicodedata
+
+    path = unicodedata.normalize("NFC", path)
+    return path.casefold() if sys.platform in ("darwin", "win32") else path
+
+
+def reserves(name: str) -> bool:
+    """On Windows a colon in a name leads to another drive, or to a hidden stream."""
+    return sys.platform == "win32" and ":" in name
+
+
+def is_link(path: str) -> bool:
+    """A symbolic link, or on Windows a junction too."""
+    status = os.lstat(path)
+    junction = 0xA0000003
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == junction
+
+
+def write_file(
+    path: str,
+    chunks: Iterable[bytes],
+    *,
+    mode: int = 0o600,
+    durable: bool = True,
+    staging: str | None = None,
+) -> None:
+    """Replace `path` atomically: it has all of the new bytes or none."""
+    folder = staging or os.path.dirname(path)
+    temporary = os.path.join(folder, f".ccarchive-{os.urandom(6).hex()}.tmp")
+    try:
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
+        with open(os.open(temporary, flags, 0o600), "wb") as file:
+            file.writelines(chunks)
+            file.flush()
+            if durable:
+                os.fsync(file.fileno())
+        os.chmod(temporary, mode)
+        os.replace(temporary, path)
+    except BaseException as error:
+        remove(temporary)
+        if isinstance(error, OSError) and error.filename in (None, temporary):
+            error.filename = path
+        raise
+
+
+def make_private_folders(folder: str) -> None:
+    """Unlike os.makedirs, gives the mode to every folder that it makes."""
+    if not os.path.isdir(folder):
+        make_private_folders(os.path.dirname(folder))
+        os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def edit_file(path: str, content: bytes) -> None:
+    """Rewrite a user's file, keeping its mode, and keeping a symlink a symlink."""
+    target = os.path.realpath(path)
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    mode = stat.S_IMODE(os.stat(target).st_mode) if os.path.exists(target) else 0o600
+    write_file(target, [content], mode=mode)
+
+
+def remove(path: str) -> bool:
+    """Delete a file. False if it was not there."""
+    try:
+        if sys.platform == "win32":
+            os.chmod(path, 0o600)  # git's files are read-only
+        os.unlink(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
+
+
+def shell_word(word: str) -> str:
+    """Quote for the POSIX shell that runs hooks, which on Windows is Git Bash."""
+    import shlex
+
+    return shlex.quote(word.replace("\\", "/") if sys.platform == "win32" else word)
+
+
+def user_command(folder: str, variables: dict[str, str], words: list[str]) -> str:
+    """A line for the user's own shell: PowerShell on Windows."""
+    if sys.platform == "win32":
+        place = folder.replace("'", "''")
+        settings = [f"$env:{name}='{value}'" for name, value in variables.items()]
+        return "; ".join([f"cd '{place}'", *settings, " ".join(words)])
+    settings = [f"{name}={shell_word(value)}" for name, value in variables.items()]
+    return f"cd {shell_word(folder)} && " + " ".join([*settings, *map(shell_word, words)])

@@ -1,0 +1,131 @@
+"""Editing the client's settings files without disturbing what else they hold."""
+
+from __future__ import annotations
+
+import codecs
+import copy
+import json
+import os
+import re
+from typing import Any
+
+from ccarchive.base import projects, system
+from ccarchive.base.errors import BadInputError
+from ccarchive.base.home import client_folder
+from ccarchive.claude import wiring
+
+
+def path_of(scope: str, folder: str) -> str:
+    if scope == "user":
+        return os.path.join(client_folder(), "settings.json")
+    name = "settings.json" if scope == "project" else "settings.local.json"
+    return os.path.join(projects.checkout(folder), ".claude", name)
+
+
+def mentions_us(path: str) -> bool:
+    try:
+        return bool(Settings(path).our_commands())
+    except (BadInputError, OSError):
+        return False
+
+
+class Settings:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        try:
+            with open(path, "rb") as file:
+                self._raw = file.read()
+        except (FileNotFoundError, NotADirectoryError):
+            self._raw = b""
+        self.values = self._parse()
+        self._original = copy.deepcopy(self.values)
+
+    @property
+    def changed(self) -> bool:
+        return self.values != self._original
+
+    def our_commands(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for event, groups in self.values.get("hooks", {}).items():
+            for hook in (hook for group in groups for hook in _hooks_in(group)):
+                if wiring.is_ours(hook):
+                    found.setdefault(event, []).append(hook["command"])
+        return found
+
+    def enables_plugin(self) -> bool:
+        plugins = self.values.get("enabledPlugins")
+        listed = plugins.items() if isinstance(plugins, dict) else []
+        return any(name.startswith("ccarchive@") and enabled for name, enabled in listed)
+
+    def set_our_hooks(self, wanted: dict[str, Any]) -> None:
+        """Make `wanted`, a group per event, the only hooks of ours."""
+        present, hooks = self.our_commands(), self.values.get("hooks", {})
+        for event in dict.fromkeys([*present, *wanted]):
+            groups = hooks.get(event, [])
+            if len(present.get(event, [])) == 1 and wanted.get(event) in groups:
+                continue
+            groups = [rest for group in groups for rest in _without_ours(group)]
+            hooks[event] = groups + ([wanted[event]] if event in wanted else [])
+            if not hooks[event]:
+                del hooks[event]
+        if hooks:
+            self.values["hooks"] = hooks
+        elif present:
+            del self.values["hooks"]
+
+    def save(self) -> None:
+        if not self.changed:
+            return
+        indent = re.search(rb"\n([ \t]+)\S", self._raw)
+        content = json.dumps(
+            self.values, indent=indent[1].decode() if indent else 2, ensure_ascii=False
+        )
+        data = (content + "\n").encode(errors="backslashreplace")
+        if b"\r\n" in self._raw:
+            data = data.replace(b"\n", b"\r\n")
+        mark = codecs.BOM_UTF8 if self._raw.startswith(codecs.BOM_UTF8) else b""
+        system.edit_file(self.path, mark + data)
+
+    def _parse(self) -> dict[str, Any]:
+        try:
+            values = json.loads(
+                self._raw.decode("utf-8-sig").rstrip() or "{}", object_pairs_hook=self._unique
+            )
+        except json.JSONDecodeError as error:
+            position = f"line {error.lineno}, column {error.colno}"
+            raise self._invalid(f"is not valid JSON: {error.msg} at {position}") from None
+        except UnicodeError:
+            raise self._invalid("is not saved as UTF-8") from None
+        except (RecursionError, ValueError):
+            raise self._invalid("holds a value too deep or too long to read") from None
+        if not isinstance(values, dict):
+            raise self._invalid("must hold a JSON object")
+        hooks = values.get("hooks", {})
+        if not isinstance(hooks, dict) or not all(isinstance(g, list) for g in hooks.values()):
+            raise self._invalid('must have "hooks" as an object with a list for each event')
+        return values
+
+    def _unique(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        """Writing the file back would silently drop the first of two values."""
+        found: dict[str, Any] = {}
+        for name, value in pairs:
+            if found.setdefault(name, value) is not value and found[name] != value:
+                raise self._invalid(f"has {name!r} twice, with different values")
+        return found
+
+    def _invalid(self, complaint: str) -> BadInputError:
+        return BadInputError(
+            f"{self.path} {complaint}. It was left alone; correct it and try again."
+        )
+
+
+def _hooks_in(group: Any) -> list[Any]:
+    hooks = group.get("hooks") if isinstance(group, dict) else None
+    return hooks if isinstance(hooks, list) else []
+
+
+def _without_ours(group: Any) -> list[Any]:
+    others = [hook for hook in _hooks_in(group) if not wiring.is_ours(hook)]
+    if len(others) == len(_hooks_in(group)):
+        return [group]
+    return [{**group, "hooks": others}] if others else []

@@ -1,0 +1,1 @@
+"""What a compaction removed, and which of the user's words it lost."""

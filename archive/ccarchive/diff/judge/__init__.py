@@ -1,0 +1,1 @@
+"""Whether something said is a decision, and whether a summary conveys it."""

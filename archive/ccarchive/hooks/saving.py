@@ -1,0 +1,115 @@
+"""PreCompact, PostCompact and SessionEnd: the hooks that archive."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ccarchive.base import health, times
+from ccarchive.base.errors import BusyError, NotFoundError
+from ccarchive.claude import folders
+from ccarchive.hooks.call import Call
+
+_PATIENCE = 10.0
+_QUIET, _LONGEST_FLUSH = 0.15, 1.0
+_SMALL_ENOUGH_TO_WAIT_FOR = 64 * 1024 * 1024  # SessionEnd gets about 1.5 s
+
+
+def pre_compact(call: Call) -> None:
+    payload = call.payload
+    if payload.trigger != "manual":
+        _await_flush(call)
+    elif call.began_empty() and not folders.locate(payload.session, payload.transcript):
+        # /compact before the first prompt. If it does compact, PostCompact reports the miss.
+        _note_miss(call)
+        return
+    save(call, "compact-requested")
+    if call.config["guard.mode"] != "off":
+        from ccarchive.hooks import guarding
+
+        guarding.before_compaction(call)
+
+
+def post_compact(call: Call) -> None:
+    """The client writes the compaction only after this hook returns, so a child waits for it."""
+    payload = call.payload
+    path = _transcript(call)
+    watched = path
+    if payload.agent:
+        named = f"agent-{payload.agent}.jsonl"
+        watched = next((p for p in folders.side_files(path).values() if p.endswith(named)), path)
+    size = os.path.getsize(watched)
+    call.in_background("follow", payload.session, path, payload.launch, watched, str(size))
+    if payload.agent:
+        return
+    if call.config["recall"] == "decisions":
+        call.home.save(call.state("recall"), size)
+    if os.path.exists(call.home.path(call.state("guard"))):
+        from ccarchive.hooks import guarding
+
+        guarding.after_compaction(call)
+
+
+def session_end(call: Call) -> None:
+    payload = call.payload
+    path = folders.locate(payload.session, payload.transcript)
+    call.forget_starts()
+    if path is None:
+        _note_miss(call)
+        return
+    # The child survives if this hook is cut short, and takes what the client writes after it.
+    call.in_background("finish", payload.session, path, payload.launch)
+    if os.path.exists(call.home.path(call.state("guard"))):
+        from ccarchive.hooks import guarding
+
+        guarding.at_end(call)
+    elif os.path.getsize(path) <= _SMALL_ENOUGH_TO_WAIT_FOR:
+        save(call, "session-end", patience=1.0)
+
+
+def save(call: Call, event: str, patience: float = _PATIENCE, audit: bool = False) -> str:
+    """Returns the capture's status."""
+    from ccarchive.sessions.capture import Request, capture
+    from ccarchive.store.repository import Repository
+
+    payload, path = call.payload, _transcript(call)
+    request = Request(
+        path, event, payload.trigger or None, payload.launch, audit=audit, patience=patience
+    )
+    try:
+        status = capture(Repository(call.home), call.config, request).status
+    except BusyError:
+        call.in_background("finish", payload.session, path, payload.launch)
+        return "postponed"
+    health.succeeded(call.home, payload.session, times.stamp())
+    return status
+
+
+def _transcript(call: Call) -> str:
+    path = folders.locate(call.payload.session, call.payload.transcript)
+    if path is None:
+        raise NotFoundError(_miss(call))
+    return path
+
+
+def _note_miss(call: Call) -> None:
+    payload = call.payload
+    health.failed(call.home, payload.session, times.stamp(), payload.event, _miss(call), tell=False)
+
+
+def _miss(call: Call) -> str:
+    given = call.payload.transcript or "no path"
+    return f"No transcript was found for session {call.payload.session} (the client gave {given})."
+
+
+def _await_flush(call: Call) -> None:
+    """An automatic compaction starts while the last records are still on their way to the disk."""
+    started = changed = time.monotonic()
+    size = -1
+    while time.monotonic() - changed < _QUIET and time.monotonic() - started < _LONGEST_FLUSH:
+        path = folders.locate(call.payload.session, call.payload.transcript)
+        now = os.path.getsize(path) if path else -1
+        if now != size or not path:
+            size, changed = now, time.monotonic()
+        __import__("ccarchive.sessions.capture")  # while there is nothing else to do
+        time.sleep(0.01)

@@ -1,0 +1,1 @@
+"""What goes back to the model: pins, earlier words and handoffs; and the guard."""

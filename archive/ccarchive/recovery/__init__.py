@@ -1,0 +1,1 @@
+"""Getting things back out: snapshots, resumable sessions and versions of files."""

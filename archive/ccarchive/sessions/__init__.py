@@ -1,0 +1,1 @@
+"""Archived sessions: capturing them, finding them by name, and reading them."""

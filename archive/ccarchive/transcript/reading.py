@@ -1,0 +1,140 @@
+"""Choosing the part of a conversation to read, without reading the rest."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from ccarchive.base import times
+from ccarchive.transcript import lines
+from ccarchive.transcript.records import Reader, Record
+from ccarchive.transcript.segments import Transcript
+
+# Attachments are the client's talk to the model, but for those that carry a file.
+_FILE_ATTACHMENTS = ("file", "edited_text_file", "plan_file_reference")
+_DAYS_TRIED = 14
+
+
+class Selection(NamedTuple):
+    first: int = 1
+    last: int | None = None
+    user_only: bool = False
+
+
+def is_conversation(record: Record) -> bool:
+    if record.kind == "attachment":
+        return record.attachment in _FILE_ATTACHMENTS
+    return bool(record.kind and record.text.strip())
+
+
+def select(
+    transcript: Transcript, selection: Selection, reader: Reader | None = None
+) -> Iterator[Record]:
+    """Messages and compaction marks, in order."""
+    reader = reader or Reader()
+    for index in range(_part_with(transcript, selection.first), len(transcript.starts)):
+        for record in _part(transcript, index, reader):
+            if selection.last is not None and record.line > selection.last:
+                return
+            if record.line >= selection.first and _is_shown(record, selection.user_only):
+                yield record
+
+
+def around(
+    transcript: Transcript,
+    line: int,
+    radius: int,
+    user_only: bool = False,
+    reader: Reader | None = None,
+) -> list[Record]:
+    """The first message at or after `line`, with `radius` messages on each side."""
+    low = high = _part_with(transcript, line)
+    reader = reader or Reader()
+
+    def shown(index: int) -> list[Record]:
+        return [r for r in _part(transcript, index, reader) if _is_shown(r, user_only)]
+
+    records = shown(low)
+    while low > 0 and sum(r.line < line for r in records) < radius:
+        low -= 1
+        records[:0] = shown(low)
+    while high + 1 < len(transcript.starts) and sum(r.line >= line for r in records) <= radius:
+        high += 1
+        records += shown(high)
+    centre = min(sum(record.line < line for record in records), len(records) - 1)
+    return records[max(centre - radius, 0) : centre + radius + 1]
+
+
+def first_line_from(transcript: Transcript, moment: str) -> int:
+    """The line after the last message that is earlier than `moment`."""
+    return last_line_by(transcript, _just_before(moment)) + 1
+
+
+def line_at(transcript: Transcript, typed: str, active: str | None) -> int:
+    """The line for a typed time. A bare clock time means the latest day with messages near it."""
+    moment, tried = times.parse(typed, active), []
+    for _ in range(_DAYS_TRIED):
+        line, before, after = _place_of(transcript, _just_before(moment))
+        wanted = datetime.fromisoformat(moment)
+        gaps = [abs(datetime.fromisoformat(time) - wanted) for time in (before, after) if time]
+        if any(gap <= times.NEARBY for gap in gaps):
+            return line + 1
+        tried.append(line + 1)
+        if not before or (earlier := times.parse(typed, before)) >= moment:
+            break
+        moment = earlier
+    return tried[0]
+
+
+def line_count(transcript: Transcript) -> int:
+    offset, line = transcript.starts[-1]
+    return line - 1 + sum(1 for _ in lines.split(transcript.read(offset, transcript.size)))
+
+
+def last_line_by(transcript: Transcript, moment: str) -> int:
+    """The line of the last record before the first message that is later than `moment`; or 0."""
+    return _place_of(transcript, moment)[0]
+
+
+def _place_of(transcript: Transcript, moment: str) -> tuple[int, str, str]:
+    """The last line by `moment`, and the times of the messages on either side, if any."""
+    parts = range(len(transcript.starts))
+    index = max(bisect_right(parts, moment, key=lambda i: _first_time(transcript, i)) - 1, 0)
+    line, before = transcript.starts[index][1] - 1, ""
+    for record in select(transcript, Selection(first=line + 1)):
+        time = times.normal(record.time) or before
+        if time > moment:
+            return line, before, time
+        line, before = record.line, time
+    return line, before, ""
+
+
+def _just_before(moment: str) -> str:
+    return times.stamp_of(datetime.fromisoformat(moment) - timedelta(milliseconds=1))
+
+
+def _is_shown(record: Record, user_only: bool) -> bool:
+    if record.boundary:
+        return True
+    return any(w.route != "plan" for w in record.words) if user_only else is_conversation(record)
+
+
+def _part_with(transcript: Transcript, line: int) -> int:
+    return max(bisect_right(transcript.starts, line, key=lambda start: start[1]) - 1, 0)
+
+
+def _part(transcript: Transcript, index: int, reader: Reader) -> list[Record]:
+    offset, line = transcript.starts[index]
+    end = transcript.starts[index + 1][0] if index + 1 < len(transcript.starts) else transcript.size
+    return transcript.own(reader.read(transcript.read(offset, end), line))
+
+
+def _first_time(transcript: Transcript, index: int) -> str:
+    for chunk in transcript.read(transcript.starts[index][0], transcript.size):
+        for match in re.finditer(rb'"timestamp": ?"([^"]{10,40})"', chunk):
+            if found := times.normal(match[1].decode(errors="replace")):
+                return found
+    return "9"

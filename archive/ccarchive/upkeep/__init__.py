@@ -1,0 +1,1 @@
+"""Looking after the archive: installing, checking, packing and deleting."""

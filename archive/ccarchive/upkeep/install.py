@@ -1,0 +1,96 @@
+"""Putting the hooks into the client's settings, and taking them out."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from functools import cache
+from typing import NamedTuple
+
+from ccarchive.base import config, projects
+from ccarchive.base.config import Config
+from ccarchive.base.errors import ArchiveError, BadInputError
+from ccarchive.base.home import Home
+from ccarchive.claude import settings, wiring
+from ccarchive.claude.settings import Settings
+from ccarchive.sessions import coverage
+from ccarchive.sessions.coverage import Coverage
+from ccarchive.store.repository import Repository
+
+
+class Plan(NamedTuple):
+    files: list[Settings]  # edited in memory; the scope's own comes first
+    coverage: Coverage
+
+
+def plan(home: Home, scope: str, folder: str) -> Plan:
+    own = Settings(settings.path_of(scope, folder))
+    if scope != "user" and os.path.realpath(own.path) == os.path.realpath(
+        settings.path_of("user", folder)
+    ):
+        raise BadInputError("This folder's settings are your user settings. Run this in a project.")
+    _require_outside_projects(home, folder)
+    current = config.load(home).checked()
+    if scope == "user":
+        _wire_user(home, own, current, archiving=True)
+        return Plan([own], coverage.here(scope, ""))
+    flags = isolation() if scope == "local" else ""
+    own.set_our_hooks(wiring.hooks(scope, wiring.ARCHIVING, home.root, flags))
+    return Plan([own, rewired(home, current)], coverage.here(scope, projects.around(folder).root))
+
+
+def carry_out(home: Home, agreed: Plan) -> None:
+    repository = Repository(home)
+    repository.create()
+    repository.write_scaffolding()
+    home.advertise()
+    for file in agreed.files:
+        file.save()
+    coverage.add(home, agreed.coverage)
+
+
+def rewired(home: Home, wanted: Config) -> Settings:
+    """The user's settings, with exactly the optional hooks that `wanted` needs."""
+    user = Settings(settings.path_of("user", ""))
+    _wire_user(home, user, wanted, archiving="PreCompact" in user.our_commands())
+    return user
+
+
+def uninstall(home: Home, scope: str, folder: str, dry_run: bool = False) -> Settings:
+    own = Settings(settings.path_of(scope, folder))
+    own.set_our_hooks({})
+    if not dry_run:
+        own.save()
+        project = "" if scope == "user" else projects.around(folder).root
+        coverage.remove(home, [coverage.here(scope, project), coverage.here("plugin", project)])
+    return own
+
+
+@cache
+def isolation() -> str:
+    """The strictest interpreter flags under which the hook starts: -I hides a --user install."""
+    for flags in ("-I", "-E -P"):
+        trial = [sys.executable, *flags.split(), "-m", "ccarchive.hook", "--check"]
+        result = subprocess.run(trial, capture_output=True, stdin=subprocess.DEVNULL, check=False)
+        if result.returncode == 0:
+            return flags
+    reason = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    raise ArchiveError(
+        f"The hook does not start under {sys.executable}: {reason}. "
+        "Install ccarchive with pipx or into a virtual environment, and try again."
+    )
+
+
+def _wire_user(home: Home, user: Settings, wanted: Config, archiving: bool) -> None:
+    events = {**(wiring.ARCHIVING if archiving else {}), **wiring.feature_events(wanted)}
+    user.set_our_hooks(wiring.hooks("user", events, home.root, isolation()) if events else {})
+
+
+def _require_outside_projects(home: Home, folder: str) -> None:
+    top = projects.checkout(folder)
+    if os.path.exists(os.path.join(top, ".git")) and projects.checkout(home.root) == top:
+        raise BadInputError(
+            f"The archive's home, {home.root}, lies inside this git project, one `git add` from "
+            "being published. Set CCARCHIVE_HOME to a folder outside it."
+        )
