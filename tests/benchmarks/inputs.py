@@ -7,7 +7,7 @@ from itertools import count
 from random import Random
 
 from ccarchive.claude.folders import slug
-from tests.benchmarks.transcripts import START, Transcript
+from tests.benchmarks.transcripts import START, Segments
 
 KB, MB, GB = 10**3, 10**6, 10**9
 RARE_WORD = "quokkaberry"
@@ -30,7 +30,7 @@ class Inputs:
         """One transcript's path. Usual sizes are never scaled down."""
 
         def make(folder):
-            transcript = Transcript(self.corpus, folder.name, self.projects[0], newest=newest)
+            transcript = Segments(self.corpus, folder.name, self.projects[0], newest=newest)
             with (folder / f"{transcript.id}.jsonl").open("wb") as file:
                 transcript.write(file, max(self.scaled(size), min(size, 4 * MB)), compactions)
 
@@ -41,7 +41,7 @@ class Inputs:
         """A 1 GB transcript with a 200 MB line in its middle."""
 
         def make(folder):
-            transcript = Transcript(self.corpus, "long line", self.projects[0])
+            transcript = Segments(self.corpus, "long line", self.projects[0])
             pasted = io.BytesIO()
             transcript.write(pasted, self.scaled(200 * MB))
             text = pasted.getvalue().decode()[: self.scaled(200 * MB)]
@@ -78,7 +78,7 @@ class Inputs:
         """Distinct pieces of 100 KB to append to a session."""
 
         def make(folder):
-            transcript = Transcript(self.corpus, "appendices", self.projects[0])
+            transcript = Segments(self.corpus, "appendices", self.projects[0])
             while len(list(folder.iterdir())) < 40:
                 transcript.write(piece := io.BytesIO(), 100 * KB)
                 if piece.tell() < 110 * KB:
@@ -88,7 +88,7 @@ class Inputs:
 
     def _add(self, folder, number, size, newest, rare=False):
         project, start = self.projects[number % PROJECTS], START - timedelta(hours=number + 9)
-        transcript = Transcript(self.corpus, f"{folder.name} {number}", project, start, newest)
+        transcript = Segments(self.corpus, f"{folder.name} {number}", project, start, newest)
         path = folder / slug(str(project)) / f"{transcript.id}.jsonl"
         path.parent.mkdir(exist_ok=True)
         with path.open("wb") as file:

@@ -15,7 +15,7 @@ _BETWEEN_PROMPT_COPIES = 150_000
 _PARENT = re.compile(rb'"parentUuid":(?:null|"[^"]*")')
 
 
-class Transcript:
+class Segments:
     """Writes one session. With `newest`, it adds the records of the newest client."""
 
     def __init__(self, source, seed, cwd, start=START, newest=False):

@@ -8,7 +8,7 @@ from ccarchive.diff import facts, lost, removal
 from ccarchive.diff.digest import Chapter, digest
 from ccarchive.transcript import lines, reading
 from ccarchive.transcript.outline import Outline, find_boundaries
-from ccarchive.transcript.segments import Transcript
+from ccarchive.transcript.segments import Segments
 
 WORDS = [
     *("user", "assistant", "system", "attachment", "queue-operation", "compact_boundary"),
@@ -62,7 +62,7 @@ rows = st.builds(
 @given(st.lists(rows, min_size=3, max_size=12).map(b"".join))
 def test_any_transcript_is_analysed_consistently(data):
     found = [position for position, _ in find_boundaries(io.BytesIO(data).readline, Outline(False))]
-    transcript = Transcript(lambda start, end: [data[start:end]], len(data), found, False)
+    transcript = Segments(lambda start, end: [data[start:end]], len(data), found, False)
     removals = [removal.at_boundary(transcript, index) for index in range(len(found))]
     chapters = []
     for number, one in enumerate([*removals, removal.current(transcript)], 1):

@@ -22,6 +22,7 @@ DEFAULTS: dict[str, Any] = {
     "guard.paths": [],
     "guard.minutes": 10,
     "handoff.hours": 24,
+    "sync.auto": False,
 }
 CHOICES = {
     "recall": ("pins", "decisions"),

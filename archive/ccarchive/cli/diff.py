@@ -5,7 +5,7 @@ import click
 from ccarchive.base.errors import BadInputError, NotFoundError
 from ccarchive.cli import complete, output
 from ccarchive.sessions import changes
-from ccarchive.sessions.changes import Change
+from ccarchive.sessions.changes import Diff
 from ccarchive.sessions.threads import FileThread
 from ccarchive.views import data, labels
 from ccarchive.views import diff as view
@@ -76,7 +76,7 @@ def command(
         output.show(output.bounded(lines, lambda: more) if output.is_for_model() else lines)
 
 
-def _single(target: str, number: int | None) -> tuple[Change, Pointers]:
+def _single(target: str, number: int | None) -> tuple[Diff, Pointers]:
     names = output.names()
     path = os.path.expanduser(target)
     if os.path.isfile(path):
@@ -104,7 +104,7 @@ def _single(target: str, number: int | None) -> tuple[Change, Pointers]:
     )
 
 
-def _between(first: str, second: str) -> tuple[Change, Pointers]:
+def _between(first: str, second: str) -> tuple[Diff, Pointers]:
     names = output.names()
     earlier, later = names.snapshot(first), names.snapshot(second)
     if earlier.tip.id != later.tip.id and any(s.id == later.tip.id for s in earlier.snapshots()):
@@ -115,7 +115,7 @@ def _between(first: str, second: str) -> tuple[Change, Pointers]:
     )
 
 
-def _no_compaction(change: Change, pointers: Pointers, between: bool) -> str:
+def _no_compaction(change: Diff, pointers: Pointers, between: bool) -> str:
     if between:
         return (
             "No compaction lies between these snapshots, and nothing left the "

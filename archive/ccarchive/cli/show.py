@@ -11,7 +11,7 @@ from ccarchive.sessions.threads import ArchivedThread, FileThread, Thread
 from ccarchive.transcript import reading
 from ccarchive.transcript.reading import Selection
 from ccarchive.transcript.records import Reader, Record
-from ccarchive.transcript.segments import Transcript
+from ccarchive.transcript.segments import Segments
 from ccarchive.views import conversation, labels
 from ccarchive.views.conversation import Passage
 from ccarchive.views.terminal import argument
@@ -140,7 +140,7 @@ def _range(typed: str) -> tuple[int, int | None]:
     return first, last
 
 
-def _require_line(transcript: Transcript, line: int) -> None:
+def _require_line(transcript: Segments, line: int) -> None:
     if line > (total := reading.line_count(transcript)):
         raise NotFoundError(f"There is no line {line}: the transcript has {total:,}.")
 

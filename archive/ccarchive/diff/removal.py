@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ccarchive.transcript import context
 from ccarchive.transcript.records import Reader, Record
-from ccarchive.transcript.segments import Transcript
+from ccarchive.transcript.segments import Segments
 
 # The client sends these afresh after every compaction, some only with the next prompt.
 _ALWAYS_RESENT = {
@@ -40,7 +40,7 @@ class Removal:
 
 
 def at_boundary(
-    transcript: Transcript, index: int, seen: Iterable[str] = (), carry: bool = True
+    transcript: Segments, index: int, seen: Iterable[str] = (), carry: bool = True
 ) -> Removal:
     """`seen` holds the uuids of earlier segments, whose records may have been written again."""
     reader = Reader(seen)
@@ -63,7 +63,7 @@ def at_boundary(
     )
 
 
-def current(transcript: Transcript) -> Removal:
+def current(transcript: Segments) -> Removal:
     """The context at the end of a transcript: all kept, but for cleared tool results."""
     reader, index = Reader(), len(transcript.boundaries)
     segment = transcript.segment(index, reader)

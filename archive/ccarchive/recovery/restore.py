@@ -12,7 +12,7 @@ from ccarchive.claude import folders
 from ccarchive.sessions.threads import ArchivedThread
 from ccarchive.store import frames
 from ccarchive.store.manifest import MAIN
-from ccarchive.store.snapshots import Snapshot, StoredFile
+from ccarchive.store.snapshots import StoredFile, StoredSnapshot
 
 
 def stream(thread: ArchivedThread) -> Iterator[bytes]:
@@ -57,7 +57,7 @@ def to_disk(thread: ArchivedThread, target: str | None, force: bool = False) -> 
     return list(wanted)
 
 
-def side_files(snapshot: Snapshot) -> dict[str, StoredFile]:
+def side_files(snapshot: StoredSnapshot) -> dict[str, StoredFile]:
     for name in snapshot.side_files:
         if not folders.is_side_name(name):
             raise DamagedError(

@@ -16,8 +16,8 @@ from ccarchive.claude import folders, usage
 from ccarchive.recovery import restore
 from ccarchive.sessions import pins
 from ccarchive.sessions.threads import ArchivedThread
-from ccarchive.store.manifest import PRE, Compaction
-from ccarchive.store.snapshots import Snapshot
+from ccarchive.store.manifest import PRE, CompactionState
+from ccarchive.store.snapshots import StoredSnapshot
 from ccarchive.transcript import context, reading
 from ccarchive.transcript.outline import Boundary
 from ccarchive.transcript.records import Record
@@ -94,7 +94,7 @@ def find_point(
     return Point(line, sizes[-1], window, sizes[-1] >= threshold, model, earlier)
 
 
-def folder_for(snapshot: Snapshot, here: Project, same_project_only: bool = False) -> str:
+def folder_for(snapshot: StoredSnapshot, here: Project, same_project_only: bool = False) -> str:
     """The launch folder, or what corresponds to it in the checkout that the user is in."""
     recorded = Project(**snapshot.manifest["project"])
     foreign = snapshot.branch.origin != snapshot.repository.origin
@@ -136,7 +136,7 @@ def resume(thread: ArchivedThread, point: Point, folder: str) -> Resumed:
     return Resumed(session, path, system.user_command(folder, variables, words), folder)
 
 
-def _boundary(thread: ArchivedThread, compaction: Compaction) -> Boundary | None:
+def _boundary(thread: ArchivedThread, compaction: CompactionState) -> Boundary | None:
     transcript = thread.transcript(compaction)
     index = transcript.index_of(compaction["uuid"])
     return None if index is None else transcript.opening(index)[0].boundary
@@ -172,7 +172,7 @@ def _ending_with(chunks: Iterable[bytes], record: bytes) -> Iterator[bytes]:
 class _Moves:
     """Points the paths of spilled tool results at the copy's own folder."""
 
-    def __init__(self, snapshot: Snapshot, new_folder: str) -> None:
+    def __init__(self, snapshot: StoredSnapshot, new_folder: str) -> None:
         self.new = _escaped(new_folder)
         self.old = {_escaped(os.path.splitext(snapshot.manifest["source"])[0])}
         self.wanted = any(name.startswith("tool-results/") for name in snapshot.side_files)

@@ -19,7 +19,7 @@ from ccarchive.sessions.threads import ArchivedThread
 from ccarchive.store import compression, snapshots
 from ccarchive.store.manifest import MAIN, agent_of
 from ccarchive.store.repository import Repository
-from ccarchive.store.snapshots import Snapshot, StoredFile
+from ccarchive.store.snapshots import StoredFile, StoredSnapshot
 from ccarchive.transcript import lines, reading
 from ccarchive.transcript.records import Reader, Record
 
@@ -70,9 +70,9 @@ class SessionIndexer:
             run(_SHARE_FATE, {"branch": self.branch, "file": name, "message": message})
         run("UPDATE branches SET tip = ? WHERE id = ?", [self.entry.tip, self.branch])
 
-    def _versions(self) -> dict[tuple[str, int], tuple[Snapshot, StoredFile]]:
+    def _versions(self) -> dict[tuple[str, int], tuple[StoredSnapshot, StoredFile]]:
         """The fullest state of each generation of each file in the snapshots not yet indexed."""
-        versions: dict[tuple[str, int], tuple[Snapshot, StoredFile]] = {}
+        versions: dict[tuple[str, int], tuple[StoredSnapshot, StoredFile]] = {}
         last: tuple[object, ...] = ()
         for snapshot in snapshots.history(self.repository, self.entry.branch, self.entry.tip):
             if snapshot.id == self.indexed_tip:
@@ -85,7 +85,7 @@ class SessionIndexer:
             raise OutdatedError
         return versions
 
-    def _index_file(self, snapshot: Snapshot, name: str, file: StoredFile) -> None:
+    def _index_file(self, snapshot: StoredSnapshot, name: str, file: StoredFile) -> None:
         state, run = file.state, self.database.execute
         key = [self.branch, name, state["generation"]]
         run(

@@ -17,9 +17,9 @@ from ccarchive.sessions.exclusion import is_excluded
 from ccarchive.sessions.ingest import Cut
 from ccarchive.store import frames, snapshots, spare
 from ccarchive.store.branches import DAMAGED, FORMAT, SESSIONS, Branch
-from ccarchive.store.manifest import MAIN, PRE, Compaction, Manifest, ProjectState, agent_of
+from ccarchive.store.manifest import MAIN, PRE, CompactionState, Manifest, ProjectState, agent_of
 from ccarchive.store.repository import FOREVER, Repository
-from ccarchive.store.snapshots import Snapshot, StoredFile
+from ccarchive.store.snapshots import StoredFile, StoredSnapshot
 from ccarchive.transcript.outline import Outline
 
 SWEEP = "sweep"
@@ -98,7 +98,7 @@ class _Capture:
         roots: list[str],
     ) -> None:
         self.repository, self.branch, self.request = repository, branch, request
-        self.last: Snapshot | None = snapshots.latest(repository, branch)
+        self.last: StoredSnapshot | None = snapshots.latest(repository, branch)
         if self.last is None and os.path.exists(spare.path(repository.root, branch)):
             raise DamagedError(f"{branch.ref} is missing")
         self.before = self.last.files if self.last else {}
@@ -178,7 +178,7 @@ class _Capture:
         if compaction and (cut.event == PRE or compaction["paired"]):
             return False
         if compaction is None:
-            compaction = Compaction(
+            compaction = CompactionState(
                 file=name,
                 number=len(of_file) + 1,
                 uuid=boundary.uuid,
@@ -201,7 +201,7 @@ class _Capture:
         event: str,
         when: str,
         trigger: str | None,
-        compaction: Compaction | None = None,
+        compaction: CompactionState | None = None,
     ) -> None:
         manifest = Manifest(
             format=FORMAT,

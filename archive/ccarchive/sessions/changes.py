@@ -13,17 +13,17 @@ from ccarchive.diff.lost import Losses
 from ccarchive.diff.removal import Removal
 from ccarchive.sessions.chapters import Chapters
 from ccarchive.sessions.threads import ArchivedThread, Thread
-from ccarchive.store.manifest import Compaction
+from ccarchive.store.manifest import CompactionState
 
 
 @dataclass
-class Change:
+class Diff:
     session: str
     agent: str | None
     title: str
     removal: Removal
     facts: Facts
-    compaction: Compaction | None = None
+    compaction: CompactionState | None = None
     total: int = 0
     spans: list[int] = field(default_factory=list)  # the compactions, if more than one
     losses: Losses = field(default_factory=lambda: Losses([], [], 0))
@@ -32,7 +32,7 @@ class Change:
     incomplete: bool = False
 
 
-def of_thread(home: Home, thread: Thread, number: int | None = None) -> Change:
+def of_thread(home: Home, thread: Thread, number: int | None = None) -> Diff:
     """The given compaction, or the latest; failing any, the tool results that were cleared."""
     if number is None and not thread.compactions:
         return _without_compaction(thread, removal.current(thread.transcript()))
@@ -54,7 +54,7 @@ def of_thread(home: Home, thread: Thread, number: int | None = None) -> Change:
 
 def between(
     home: Home, earlier: ArchivedThread, later: ArchivedThread, newest: ArchivedThread
-) -> Change:
+) -> Diff:
     """`earlier` and `later` end at the two snapshots; `newest` at the tip of their line."""
     if (earlier.session, earlier.file) != (later.session, later.file):
         raise BadInputError(
@@ -82,7 +82,7 @@ def between(
     return change
 
 
-def _of_compaction(chapters: Chapters, compaction: Compaction, found: Removal) -> Change:
+def _of_compaction(chapters: Chapters, compaction: CompactionState, found: Removal) -> Diff:
     thread, number = chapters.thread, compaction["number"]
     history = [*chapters.before(number), Chapter(thread.session, number, digest(found))]
     key = (
@@ -91,7 +91,7 @@ def _of_compaction(chapters: Chapters, compaction: Compaction, found: Removal) -
     losses = chapters.remembered(key, lambda: lost.losses(history), Losses.from_json)
     chapters.save()
     tasks = [event for chapter in history for event in chapter.digest.work.tasks]
-    return Change(
+    return Diff(
         session=thread.session,
         agent=thread.agent,
         title=thread.title,
@@ -105,8 +105,8 @@ def _of_compaction(chapters: Chapters, compaction: Compaction, found: Removal) -
     )
 
 
-def _without_compaction(thread: Thread, found: Removal) -> Change:
+def _without_compaction(thread: Thread, found: Removal) -> Diff:
     known = facts.facts_in(found.removed, found.before, [])
-    return Change(
+    return Diff(
         thread.session, thread.agent, thread.title, found, known, total=len(thread.compactions)
     )

@@ -14,7 +14,7 @@ from ccarchive.diff.removal import Removal
 from ccarchive.sessions import catalog
 from ccarchive.sessions.threads import ArchivedThread, FileThread, Thread
 from ccarchive.store import snapshots
-from ccarchive.store.manifest import Compaction
+from ccarchive.store.manifest import CompactionState
 from ccarchive.store.repository import Repository
 
 Value = TypeVar("Value")
@@ -49,7 +49,7 @@ class Chapters:
                 found.append(Chapter(self.thread.session, compaction["number"], own))
         return found
 
-    def removal(self, compaction: Compaction, carry: bool = True) -> Removal:
+    def removal(self, compaction: CompactionState, carry: bool = True) -> Removal:
         transcript = self.thread.transcript(compaction)
         index = transcript.index_of(compaction["uuid"])
         if index is None:
@@ -61,7 +61,7 @@ class Chapters:
                 seen.update(self._digest(other).uuids.split())
         return removal.at_boundary(transcript, index, seen, carry)
 
-    def parent_of(self, compaction: Compaction) -> tuple[Chapters, Compaction] | None:
+    def parent_of(self, compaction: CompactionState) -> tuple[Chapters, CompactionState] | None:
         """Another session that has the messages from before an inherited boundary."""
         lineage = (*self.descendants, self.thread.session)
         for thread in self._holding(compaction["uuid"]):
@@ -88,11 +88,11 @@ class Chapters:
             objects = thread.tip.repository.objects
             self.home.cache_if(lambda: objects.is_sound(thread.tip.id), self._name, self._memo)
 
-    def key(self, compaction: Compaction) -> str:
+    def key(self, compaction: CompactionState) -> str:
         origin = self.thread.tip.branch.origin if isinstance(self.thread, ArchivedThread) else ""
         return f"{origin} {compaction['uuid']} {compaction['generation']} {compaction['paired']}"
 
-    def _digest(self, compaction: Compaction) -> Digest:
+    def _digest(self, compaction: CompactionState) -> Digest:
         if (key := self.key(compaction)) not in self._digests:
             self._digests[key] = self.remembered(
                 key, lambda: digest(self.removal(compaction, carry=False)), Digest.from_json

@@ -23,7 +23,7 @@ from ccarchive.store.manifest import MAIN, POST, PRE, agent_of
 if TYPE_CHECKING:
     from ccarchive.sessions.threads import ArchivedThread, Thread
     from ccarchive.store.repository import Repository
-    from ccarchive.store.snapshots import Snapshot
+    from ccarchive.store.snapshots import StoredSnapshot
 
 _UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}")
 _ADVICE = (
@@ -106,7 +106,7 @@ class Names:
         tips = [tip for entry in sound if (tip := snapshots.latest(self.repository, entry.branch))]
         return self._of_agent(tips, name or "")
 
-    def _of_agent(self, tips: list[Snapshot], name: str) -> list[ArchivedThread]:
+    def _of_agent(self, tips: list[StoredSnapshot], name: str) -> list[ArchivedThread]:
         from ccarchive.sessions.threads import ArchivedThread
 
         session, _, agent = name.partition("/")

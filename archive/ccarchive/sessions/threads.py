@@ -10,10 +10,10 @@ from ccarchive.base import system
 from ccarchive.base.errors import BadInputError, NotFoundError
 from ccarchive.claude import folders
 from ccarchive.store import frames, snapshots
-from ccarchive.store.manifest import MAIN, Compaction, agent_of
-from ccarchive.store.snapshots import Snapshot, StoredFile
+from ccarchive.store.manifest import MAIN, CompactionState, agent_of
+from ccarchive.store.snapshots import StoredFile, StoredSnapshot
 from ccarchive.transcript.outline import Outline, Position, find_boundaries
-from ccarchive.transcript.segments import Transcript
+from ccarchive.transcript.segments import Segments
 
 
 class Thread:
@@ -21,13 +21,13 @@ class Thread:
     agent: str | None
     title: str
     active: str | None
-    compactions: list[Compaction]
+    compactions: list[CompactionState]
 
-    def transcript(self, compaction: Compaction | None = None) -> Transcript:
+    def transcript(self, compaction: CompactionState | None = None) -> Segments:
         """The newest bytes, or the fullest that agree with a compaction's own snapshots."""
         raise NotImplementedError
 
-    def compaction(self, number: int | None) -> Compaction:
+    def compaction(self, number: int | None) -> CompactionState:
         found = [c for c in self.compactions if number in (None, c["number"])]
         if not found:
             total = len(self.compactions)
@@ -40,23 +40,23 @@ class Thread:
 
 
 class ArchivedThread(Thread):
-    def __init__(self, tip: Snapshot, file: str = MAIN) -> None:
+    def __init__(self, tip: StoredSnapshot, file: str = MAIN) -> None:
         self.tip, self.file = tip, file
         self.session, self.agent, self.title = tip.branch.key, agent_of(file), tip.manifest["title"]
         self.active = tip.manifest["active"]
         self.compactions = [c for c in tip.compactions if c["file"] == file]
-        self._transcripts: dict[int | None, Transcript] = {}
+        self._transcripts: dict[int | None, Segments] = {}
 
-    def snapshots(self) -> Iterator[Snapshot]:
+    def snapshots(self) -> Iterator[StoredSnapshot]:
         """Newest first."""
         return snapshots.history(self.tip.repository, self.tip.branch, self.tip.id)
 
-    def pair_half(self, number: int, event: str) -> Snapshot | None:
+    def pair_half(self, number: int, event: str) -> StoredSnapshot | None:
         subject = f"{event} {number} ".encode()
         halves = (s for s in self.snapshots() if s.commit.message.startswith(subject))
         return next((s for s in halves if s.manifest["file"] == self.file), None)
 
-    def transcript(self, compaction: Compaction | None = None) -> Transcript:
+    def transcript(self, compaction: CompactionState | None = None) -> Segments:
         generation = compaction["generation"] if compaction else None
         if generation not in self._transcripts:
             versions = (snapshot.file(self.file) for snapshot in self.snapshots())
@@ -68,13 +68,13 @@ class ArchivedThread(Thread):
             self._transcripts[generation] = self.open(file)
         return self._transcripts[generation]
 
-    def open(self, file: StoredFile) -> Transcript:
+    def open(self, file: StoredFile) -> Segments:
         listed = frames.load(self.tip.repository, file.tree)
         starts = [(0, 1)]
         for frame in listed:
             if frame.newlines >= starts[-1][1] and frame.end < file.state["bytes"]:
                 starts.append((frame.end, frame.newlines + 1))
-        return Transcript(
+        return Segments(
             partial(frames.read_range, self.tip.repository, listed),
             file.state["bytes"],
             list(map(Position._make, file.state["boundaries"])),
@@ -99,7 +99,7 @@ class FileThread(Thread):
             )
         self.title, self.active = self._outline.title, self._outline.last_time
         self.compactions = [
-            Compaction(
+            CompactionState(
                 file=MAIN,
                 number=number,
                 uuid=boundary.uuid,
@@ -113,7 +113,7 @@ class FileThread(Thread):
             for number, (_, boundary) in enumerate(self._found, 1)
         ]
 
-    def transcript(self, compaction: Compaction | None = None) -> Transcript:
+    def transcript(self, compaction: CompactionState | None = None) -> Segments:
         return self._transcript
 
     def siblings_with(self, uuid: str) -> Iterator[FileThread]:
@@ -134,10 +134,10 @@ class FileThread(Thread):
                     continue
 
     @cached_property
-    def _transcript(self) -> Transcript:
+    def _transcript(self) -> Segments:
         positions = [position for position, _ in self._found]
         starts = sorted({(0, 1), *((position.offset, position.line) for position in positions)})
-        return Transcript(self._read, self._size, positions, self._outline.subagent, starts)
+        return Segments(self._read, self._size, positions, self._outline.subagent, starts)
 
     def _read(self, start: int, end: int) -> Iterator[bytes]:
         with system.open_regular(self.path) as file:

@@ -18,7 +18,7 @@ class FileState(TypedDict):
     stat: str | None
 
 
-class Compaction(TypedDict):
+class CompactionState(TypedDict):
     file: str
     number: int
     uuid: str

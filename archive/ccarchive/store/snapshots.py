@@ -13,7 +13,7 @@ from ccarchive.base.errors import DamagedError, NotFoundError
 from ccarchive.base.text import file_name
 from ccarchive.store import branches, frames
 from ccarchive.store.branches import Branch, require_format
-from ccarchive.store.manifest import MAIN, Compaction, FileState, Manifest, agent_of
+from ccarchive.store.manifest import MAIN, CompactionState, FileState, Manifest, agent_of
 from ccarchive.store.objects import FOLDER
 from ccarchive.store.repository import Repository
 
@@ -23,7 +23,7 @@ class StoredFile(NamedTuple):
     tree: str
 
 
-class Snapshot:
+class StoredSnapshot:
     def __init__(self, repository: Repository, branch: Branch, commit: Commit) -> None:
         self.repository, self.branch, self.commit = repository, branch, commit
         self.id = commit.id.decode()
@@ -40,7 +40,7 @@ class Snapshot:
         return manifest
 
     @cached_property
-    def compactions(self) -> list[Compaction]:
+    def compactions(self) -> list[CompactionState]:
         if "compactions.json" not in self.entries:
             return []
         return list(self.repository.objects.json(self._entry("compactions.json")))
@@ -76,13 +76,15 @@ class Snapshot:
         return self.entries[name][1]
 
 
-def history(repository: Repository, branch: Branch, tip: str | None = None) -> Iterator[Snapshot]:
+def history(
+    repository: Repository, branch: Branch, tip: str | None = None
+) -> Iterator[StoredSnapshot]:
     """Newest first."""
     for commit in repository.history(tip or repository.tip(branch)):
-        yield Snapshot(repository, branch, commit)
+        yield StoredSnapshot(repository, branch, commit)
 
 
-def latest(repository: Repository, branch: Branch) -> Snapshot | None:
+def latest(repository: Repository, branch: Branch) -> StoredSnapshot | None:
     return next(history(repository, branch), None)
 
 
@@ -91,7 +93,7 @@ def write(
     parent: str | None,
     manifest: Manifest,
     files: Mapping[str, StoredFile],
-    compactions: list[Compaction],
+    compactions: list[CompactionState],
 ) -> str:
     objects = repository.objects
     side = {name: file for name, file in sorted(files.items()) if name != MAIN}
@@ -121,13 +123,13 @@ def _subject(manifest: Manifest) -> str:
     return f"{event}: {manifest['session'][:8]} {manifest['title']}".rstrip()
 
 
-def with_prefix(repository: Repository, prefix: str) -> list[Snapshot]:
+def with_prefix(repository: Repository, prefix: str) -> list[StoredSnapshot]:
     """The snapshots whose commit ids begin so. One that no branch holds does not count."""
     found = []
     for oid in repository.objects.with_prefix(prefix):
         try:
             commit = repository.objects.get(oid, Commit)
-            session = Snapshot(repository, Branch("", "", ""), commit).manifest["session"]
+            session = StoredSnapshot(repository, Branch("", "", ""), commit).manifest["session"]
         except DamagedError:
             continue  # no commit, or no snapshot
         lines = branches.with_key(repository.root, branches.SESSIONS, session)
@@ -136,7 +138,7 @@ def with_prefix(repository: Repository, prefix: str) -> list[Snapshot]:
     return found
 
 
-def with_manifest(repository: Repository, manifest: bytes) -> tuple[Snapshot, Snapshot]:
+def with_manifest(repository: Repository, manifest: bytes) -> tuple[StoredSnapshot, StoredSnapshot]:
     """The snapshot that has this manifest, and the latest on its line."""
     blob = Blob.from_string(manifest).id.decode()
     session = repository.objects.json(blob)["session"]

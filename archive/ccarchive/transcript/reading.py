@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ccarchive.base import times
 from ccarchive.transcript import lines
 from ccarchive.transcript.records import Reader, Record
-from ccarchive.transcript.segments import Transcript
+from ccarchive.transcript.segments import Segments
 
 # Attachments are the client's talk to the model, but for those that carry a file.
 _FILE_ATTACHMENTS = ("file", "edited_text_file", "plan_file_reference")
@@ -31,7 +31,7 @@ def is_conversation(record: Record) -> bool:
 
 
 def select(
-    transcript: Transcript, selection: Selection, reader: Reader | None = None
+    transcript: Segments, selection: Selection, reader: Reader | None = None
 ) -> Iterator[Record]:
     """Messages and compaction marks, in order."""
     reader = reader or Reader()
@@ -44,7 +44,7 @@ def select(
 
 
 def around(
-    transcript: Transcript,
+    transcript: Segments,
     line: int,
     radius: int,
     user_only: bool = False,
@@ -68,12 +68,12 @@ def around(
     return records[max(centre - radius, 0) : centre + radius + 1]
 
 
-def first_line_from(transcript: Transcript, moment: str) -> int:
+def first_line_from(transcript: Segments, moment: str) -> int:
     """The line after the last message that is earlier than `moment`."""
     return last_line_by(transcript, _just_before(moment)) + 1
 
 
-def line_at(transcript: Transcript, typed: str, active: str | None) -> int:
+def line_at(transcript: Segments, typed: str, active: str | None) -> int:
     """The line for a typed time. A bare clock time means the latest day with messages near it."""
     moment, tried = times.parse(typed, active), []
     for _ in range(_DAYS_TRIED):
@@ -89,17 +89,17 @@ def line_at(transcript: Transcript, typed: str, active: str | None) -> int:
     return tried[0]
 
 
-def line_count(transcript: Transcript) -> int:
+def line_count(transcript: Segments) -> int:
     offset, line = transcript.starts[-1]
     return line - 1 + sum(1 for _ in lines.split(transcript.read(offset, transcript.size)))
 
 
-def last_line_by(transcript: Transcript, moment: str) -> int:
+def last_line_by(transcript: Segments, moment: str) -> int:
     """The line of the last record before the first message that is later than `moment`; or 0."""
     return _place_of(transcript, moment)[0]
 
 
-def _place_of(transcript: Transcript, moment: str) -> tuple[int, str, str]:
+def _place_of(transcript: Segments, moment: str) -> tuple[int, str, str]:
     """The last line by `moment`, and the times of the messages on either side, if any."""
     parts = range(len(transcript.starts))
     index = max(bisect_right(parts, moment, key=lambda i: _first_time(transcript, i)) - 1, 0)
@@ -122,17 +122,17 @@ def _is_shown(record: Record, user_only: bool) -> bool:
     return any(w.route != "plan" for w in record.words) if user_only else is_conversation(record)
 
 
-def _part_with(transcript: Transcript, line: int) -> int:
+def _part_with(transcript: Segments, line: int) -> int:
     return max(bisect_right(transcript.starts, line, key=lambda start: start[1]) - 1, 0)
 
 
-def _part(transcript: Transcript, index: int, reader: Reader) -> list[Record]:
+def _part(transcript: Segments, index: int, reader: Reader) -> list[Record]:
     offset, line = transcript.starts[index]
     end = transcript.starts[index + 1][0] if index + 1 < len(transcript.starts) else transcript.size
     return transcript.own(reader.read(transcript.read(offset, end), line))
 
 
-def _first_time(transcript: Transcript, index: int) -> str:
+def _first_time(transcript: Segments, index: int) -> str:
     for chunk in transcript.read(transcript.starts[index][0], transcript.size):
         for match in re.finditer(rb'"timestamp": ?"([^"]{10,40})"', chunk):
             if found := times.normal(match[1].decode(errors="replace")):

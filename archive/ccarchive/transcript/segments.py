@@ -12,7 +12,7 @@ from ccarchive.transcript.records import Reader, Record
 ReadRange = Callable[[int, int], Iterable[bytes]]
 
 
-class Transcript(NamedTuple):
+class Segments(NamedTuple):
     read: ReadRange
     size: int
     boundaries: list[Position]

@@ -19,7 +19,7 @@ from ccarchive.store.branches import DAMAGED, SESSIONS, Branch
 from ccarchive.store.frames import Frame
 from ccarchive.store.manifest import MAIN
 from ccarchive.store.repository import Repository
-from ccarchive.store.snapshots import Snapshot, StoredFile
+from ccarchive.store.snapshots import StoredFile, StoredSnapshot
 
 
 class Damage(NamedTuple):
@@ -87,7 +87,7 @@ class BranchCheck:
         self._groups: dict[str, list[Frame]] = {}
         self._sound: set[tuple[str, str]] = set()
         self._hashes: dict[str, list[tuple[Frame, hashlib._Hash | str]]] = {}
-        history: list[Snapshot] = []
+        history: list[StoredSnapshot] = []
         try:
             tip = tip or repository.tip(branch)
             if tip is None:
@@ -112,7 +112,7 @@ class BranchCheck:
     def damage(self) -> list[Damage]:
         return [Damage(self.branch.kind, self.branch.key, *found) for found in self._causes.items()]
 
-    def _check(self, snapshot: Snapshot) -> None:
+    def _check(self, snapshot: StoredSnapshot) -> None:
         self.snapshots += 1
         try:
             snapshot.compactions  # noqa: B018

@@ -13,7 +13,7 @@ from ccarchive.views import labels, terminal
 from ccarchive.views.terminal import paint
 
 if TYPE_CHECKING:
-    from ccarchive.sessions.changes import Change
+    from ccarchive.sessions.changes import Diff
 
 _FOLDED_LINES, _FOLDED_LENGTH = 6, 500
 _COLOURS = {"user": "cyan", "assistant": "green", "summary": "yellow"}
@@ -99,7 +99,7 @@ def markdown(title: str, shown: Iterable[Passage]) -> Iterator[str]:
             yield ""
 
 
-def decisions_markdown(change: Change) -> Iterator[str]:
+def decisions_markdown(change: Diff) -> Iterator[str]:
     yield "## Decisions from earlier in this session"
     if change.losses.decisions:
         yield from ("", "The user said these, and compaction dropped them:", "")

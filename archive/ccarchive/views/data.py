@@ -11,8 +11,8 @@ from ccarchive.sessions.catalog import Entry
 if TYPE_CHECKING:
     from ccarchive.memory.handoff.check import Result
     from ccarchive.search.query import Hit
-    from ccarchive.sessions.changes import Change
-    from ccarchive.store.snapshots import Snapshot
+    from ccarchive.sessions.changes import Diff
+    from ccarchive.store.snapshots import StoredSnapshot
     from ccarchive.transcript.records import Record
 
 # JSON leaves these as they are, and a terminal would obey them.
@@ -37,7 +37,7 @@ def session(entry: Entry) -> dict[str, Any]:
     }
 
 
-def snapshot(found: Snapshot, file: str) -> dict[str, Any]:
+def snapshot(found: StoredSnapshot, file: str) -> dict[str, Any]:
     manifest, stored = found.manifest, found.file(file) or found.main
     return {
         "id": found.id,
@@ -53,7 +53,7 @@ def snapshot(found: Snapshot, file: str) -> dict[str, Any]:
     }
 
 
-def change(found: Change) -> dict[str, Any]:
+def change(found: Diff) -> dict[str, Any]:
     compaction, removal, facts = found.compaction, found.removal, found.facts
     return {
         "session": found.session,

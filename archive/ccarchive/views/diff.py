@@ -10,7 +10,7 @@ from ccarchive.base import times
 from ccarchive.base.text import count, harmless, one_line, shorten, width
 from ccarchive.diff.digest import Said, said_in
 from ccarchive.diff.lost import Lost
-from ccarchive.sessions.changes import Change
+from ccarchive.sessions.changes import Diff
 from ccarchive.views import conversation, labels, terminal
 from ccarchive.views.terminal import paint
 
@@ -26,7 +26,7 @@ class Pointers(NamedTuple):
     before: str | None
 
 
-def screen(change: Change, pointers: Pointers, columns: int) -> list[str]:
+def screen(change: Diff, pointers: Pointers, columns: int) -> list[str]:
     head = _header(change, pointers, columns)
     foot = [row for note in labels.caveats(change) for row in terminal.paragraph(note, columns)]
     if change.unavailable:
@@ -42,7 +42,7 @@ def screen(change: Change, pointers: Pointers, columns: int) -> list[str]:
     return [*head, *body, *([""] if body else []), *foot]
 
 
-def stat(change: Change, pointers: Pointers, columns: int) -> Iterator[str]:
+def stat(change: Diff, pointers: Pointers, columns: int) -> Iterator[str]:
     yield from _header(change, pointers, columns)
     rows = []
     for kind, label in labels.KINDS.items():
@@ -68,7 +68,7 @@ def stat(change: Change, pointers: Pointers, columns: int) -> Iterator[str]:
         yield from terminal.paragraph(note, columns)
 
 
-def full(change: Change, pointers: Pointers, columns: int) -> Iterator[str]:
+def full(change: Diff, pointers: Pointers, columns: int) -> Iterator[str]:
     yield from _header(change, pointers, columns)
     for note in labels.caveats(change):
         yield from [*terminal.paragraph(note, columns), ""]
@@ -110,7 +110,7 @@ def full(change: Change, pointers: Pointers, columns: int) -> Iterator[str]:
         yield ""
 
 
-def _header(change: Change, pointers: Pointers, columns: int) -> list[str]:
+def _header(change: Diff, pointers: Pointers, columns: int) -> list[str]:
     first = " · ".join(labels.heading(change, times.friendly))
     label = f"({shorten(pointers.label, 40)})"
     room = columns - width(first) - width(label) - 6
@@ -118,7 +118,7 @@ def _header(change: Change, pointers: Pointers, columns: int) -> list[str]:
     return [f"{paint(first, 'bold')}{title} {label}", " · ".join(labels.totals(change)), ""]
 
 
-def _your_words(change: Change, columns: int, room: int) -> list[str]:
+def _your_words(change: Diff, columns: int, room: int) -> list[str]:
     found, rows = change.losses, []
     if not found.decisions:
         rows += [paint(row, "green") for row in terminal.paragraph(labels.verdict(change), columns)]
@@ -140,7 +140,7 @@ def _your_words(change: Change, columns: int, room: int) -> list[str]:
     return rows
 
 
-def _section(change: Change, title: str, items: list[Lost], columns: int, room: int) -> list[str]:
+def _section(change: Diff, title: str, items: list[Lost], columns: int, room: int) -> list[str]:
     """As many of `items` as there is room for, shown in the order in which they were said."""
     heading = paint(f"{title} ({len(items)})", "bold")
     went = {item.went_at for item in items}
@@ -158,11 +158,11 @@ def _section(change: Change, title: str, items: list[Lost], columns: int, room: 
     return [heading, *(row for _, rows in sorted(shown) for row in rows), *more]
 
 
-def _unjudged(change: Change, said: list[Said]) -> list[Lost]:
+def _unjudged(change: Diff, said: list[Said]) -> list[Lost]:
     return [Lost(one, [], False, "", change.lines_of or change.session, 0) for one in said]
 
 
-def _item(change: Change, item: Lost, columns: int, most_rows: int | None) -> list[str]:
+def _item(change: Diff, item: Lost, columns: int, most_rows: int | None) -> list[str]:
     room = columns - _GUTTER
     rows = terminal.marked(item.said.text, item.missing, room, most_rows)
     if item.question and most_rows != 1:
@@ -186,7 +186,7 @@ def _annotated(rows: list[str], note: str, room: int, most_rows: int | None) -> 
     return rows + [paint(row, "dim") for row in terminal.marked(note, [], room, most_rows and 2)]
 
 
-def _also_gone(change: Change, columns: int) -> list[str]:
+def _also_gone(change: Diff, columns: int) -> list[str]:
     facts, found = change.facts, change.losses
     others = len(found.lost) - len(found.decisions) if found.decisions else 0
     failed = f", {len(facts.failed)} failed" if facts.failed else ""
@@ -210,7 +210,7 @@ def _also_gone(change: Change, columns: int) -> list[str]:
     )
 
 
-def _summary_opening(change: Change, columns: int) -> list[str]:
+def _summary_opening(change: Diff, columns: int) -> list[str]:
     summary = change.removal.summary
     if not summary:
         return []
@@ -222,7 +222,7 @@ def _summary_opening(change: Change, columns: int) -> list[str]:
     ]
 
 
-def _next_steps(change: Change, pointers: Pointers) -> list[str]:
+def _next_steps(change: Diff, pointers: Pointers) -> list[str]:
     steps = {"everything": f"ccarchive diff {pointers.diff} --full"}
     if pointers.before and change.losses.decisions:
         steps["decisions"] = f"ccarchive restore {pointers.before} --decisions"

@@ -11,7 +11,7 @@ from ccarchive.views.terminal import thousands
 
 if TYPE_CHECKING:
     from ccarchive.diff.facts import Fact
-    from ccarchive.sessions.changes import Change
+    from ccarchive.sessions.changes import Diff
     from ccarchive.transcript.records import Record
 
 KINDS = {
@@ -49,7 +49,7 @@ def tokens(before: int | None, after: int | None) -> str:
     )
 
 
-def heading(change: Change, when: Callable[[str], str] = times.dated) -> list[str]:
+def heading(change: Diff, when: Callable[[str], str] = times.dated) -> list[str]:
     compaction = change.compaction
     if compaction is None:
         return ["No compaction"]
@@ -63,14 +63,14 @@ def heading(change: Change, when: Callable[[str], str] = times.dated) -> list[st
     ]
 
 
-def totals(change: Change) -> list[str]:
+def totals(change: Diff) -> list[str]:
     compaction, removal = change.compaction, change.removal
     size = tokens(compaction["tokens_before"], compaction["tokens_after"]) if compaction else ""
     counts = [f"removed {count(len(removal.removed), 'message')}", f"kept {len(removal.kept):,}"]
     return [*filter(None, [size]), *([] if change.unavailable else counts)]
 
 
-def verdict(change: Change) -> str:
+def verdict(change: Diff) -> str:
     """What to say when no lost decision was found."""
     losses = change.losses
     if not change.removal.summary:
@@ -82,7 +82,7 @@ def verdict(change: Change) -> str:
     return "Nothing that you said was lost: the summary or the kept messages convey it all."
 
 
-def caveats(change: Change) -> Iterator[str]:
+def caveats(change: Diff) -> Iterator[str]:
     removal = change.removal
     if change.unavailable:
         yield (
@@ -114,7 +114,7 @@ def unreadable(lines: int) -> str:
     return f"{count(lines, 'line')} could not be read: torn, too long or too deep. No byte is lost."
 
 
-def fact_groups(change: Change) -> Iterator[tuple[str, list[Fact]]]:
+def fact_groups(change: Diff) -> Iterator[tuple[str, list[Fact]]]:
     from ccarchive.diff.facts import Fact
 
     facts = change.facts

@@ -17,7 +17,7 @@ from ccarchive.views.terminal import paint, thousands
 
 if TYPE_CHECKING:
     from ccarchive.sessions.threads import ArchivedThread
-    from ccarchive.store.snapshots import Snapshot
+    from ccarchive.store.snapshots import StoredSnapshot
 
 
 def size(amount: int) -> str:
@@ -56,7 +56,7 @@ def sessions(entries: list[Entry], short: Callable[[str], str], columns: int) ->
         yield paint("[…] marks what another machine archived.", "dim")
 
 
-def own_snapshots(thread: ArchivedThread) -> list[Snapshot]:
+def own_snapshots(thread: ArchivedThread) -> list[StoredSnapshot]:
     """Oldest first, without the pairs that belong to another of the session's transcripts."""
     listed = [s for s in thread.snapshots() if s.file(thread.file)][::-1]
     return [

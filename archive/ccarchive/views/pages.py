@@ -18,7 +18,7 @@ from ccarchive.views.conversation import Passage
 
 if TYPE_CHECKING:
     from ccarchive.diff.lost import Lost
-    from ccarchive.sessions.changes import Change
+    from ccarchive.sessions.changes import Diff
 
 
 def is_ours(path: str) -> bool:
@@ -34,7 +34,7 @@ def conversation_page(title: str, shown: Iterable[Passage]) -> Iterator[str]:
     return _render("conversation.html", title=title, passages=shown)
 
 
-def change_page(change: Change) -> Iterator[str]:
+def change_page(change: Diff) -> Iterator[str]:
     removal = change.removal
     before = {
         kind: sum(len(r.text) for r in removal.before if r.kind == kind) for kind in labels.KINDS
