@@ -12,7 +12,7 @@ from pathlib import Path
 from ccarchive.claude.folders import slug
 from tests.support.sessions import Session
 
-BIN = Path(sys.executable).parent
+BIN = Path(os.environ.get("CCARCHIVE_TEST_BIN") or Path(sys.executable).parent)
 REPOSITORY = Path(__file__).parents[2]
 SHARED = REPOSITORY.parent / "shared"
 

@@ -18,7 +18,7 @@ GROUPS = {
     "Find and read": ["browse", "search", "log", "show"],
     "Carry your words forward": ["pin", "handoff"],
     "Set up": ["demo", "install", "uninstall", "doctor", "config", "completion"],
-    "Look after the archive": ["snapshot", "sync", "verify", "secrets", "erase", "forget"],
+    "Look after the archive": ["snapshot", "sync", "verify", "moved", "secrets", "erase", "forget"],
 }
 COMMANDS = [name for names in GROUPS.values() for name in names]
 COMMANDS = [name for name in COMMANDS if os.path.exists(f"{__path__[0]}/{name}.py")]
