@@ -119,7 +119,9 @@ def _just_before(moment: str) -> str:
 def _is_shown(record: Record, user_only: bool) -> bool:
     if record.boundary:
         return True
-    return any(w.route != "plan" for w in record.words) if user_only else is_conversation(record)
+    if user_only:
+        return bool(record.said)
+    return is_conversation(record)
 
 
 def _part_with(transcript: Segments, line: int) -> int:

@@ -80,6 +80,23 @@ class Record:
     boundary: Boundary | None = None
     clears: list[str] = field(default_factory=list)
 
+    @property
+    def said(self) -> list[Words]:
+        """The user's own words, and nothing else: the one answer for every command."""
+        return [words for words in self.words if words.route != "plan"]
+
+    @property
+    def plan(self) -> str:
+        """A plan that the user approved: their decision, in the model's words."""
+        return next((words.text for words in self.words if words.route == "plan"), "")
+
+    @property
+    def pasted(self) -> str:
+        """What the user pasted into a prompt: shown to the model, but not said."""
+        if self.kind != "user":
+            return ""
+        return speech.pasted(self.text)
+
 
 class Reader:
     """Turns lines into records, once each, and counts the lines that it cannot read."""

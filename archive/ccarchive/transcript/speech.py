@@ -98,6 +98,11 @@ def _without_client_tags(text: str) -> str:
     return "".join([*kept, text[position:]]).strip()
 
 
+def pasted(text: str) -> str:
+    pastes = re.findall(r"(?s)<pasted_content[^<>]*>(.*?)</pasted_content", text)
+    return "\n".join(paste.strip() for paste in pastes)
+
+
 def _inside(tag: str, text: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
 
