@@ -59,6 +59,30 @@ def test_what_is_no_time_gets_examples(typed):
         times.parse(typed)
 
 
+def test_a_range_covers_both_hours_on_the_night_that_clocks_go_back():
+    since = times.parse("2025-11-02 01:00")
+    assert since == "2025-11-02T05:00:00.000Z"
+    assert times.parse("01:59", end=True, not_before=since) == "2025-11-02T06:59:59.999Z"
+
+
+def test_a_weekday_is_its_latest_occurrence():
+    day = datetime.now() - timedelta(days=3)
+    for typed in (f"{day:%A}", f"{day:%a}".lower()):
+        assert times.dated(times.parse(f"{typed} 14:05")) == f"{day:%Y-%m-%d} 14:05"
+
+
+@pytest.mark.parametrize("typed", ["6M", "6m", "6 m", "６Ｍ", "14:05", "2pm"])
+def test_a_cutoff_is_never_a_guess(typed):
+    with pytest.raises(BadInputError, match="ambiguous"):
+        times.cutoff(typed)
+
+
+def test_months_and_minutes_can_be_told_apart():
+    with pytest.raises(BadInputError, match="6mo for months or 6min"):
+        times.parse("6M")
+    assert times.cutoff("6mo") < times.cutoff("179d") < times.cutoff("6min") < times.parse("5m")
+
+
 PIECES = ["today", "2025-03-09", "0001-01-01", "9999-12-31", "pm", "23:59", *"0129:.-+ TZhy٣"]
 timelike = st.lists(st.sampled_from(PIECES), max_size=6).map("".join) | st.text()
 
@@ -69,7 +93,7 @@ def test_anything_typed_is_a_time_or_refused(typed, end):
     try:
         stored = times.parse(typed, LATEST, end)
     except BadInputError as error:
-        assert "Cannot read" in str(error)
+        assert "Cannot read" in str(error) or "ambiguous" in str(error)
     else:
         assert times.stamp_of(datetime.fromisoformat(stored)) == stored
 
