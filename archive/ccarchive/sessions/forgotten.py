@@ -15,7 +15,7 @@ from ccarchive.store.repository import Repository
 UNFINISHED = "state/forgetting"
 
 
-def is_forgotten(repository: Repository, session: str) -> bool:
+def is_forgotten(repository: Repository, session: str, transcript: str = "") -> bool:
     records = documents.from_every_origin(repository, FORGOTTEN, session)
     lifted = {order for record in records for order in record["lifted"]}
     return any(order["id"] not in lifted for record in records for order in record["orders"])
