@@ -1,3 +1,4 @@
+import json
 import os
 import time
 
@@ -111,3 +112,41 @@ def test_the_handoff_covers_the_work_since_the_refusal(guarded, session):
     guarded.hook("SessionEnd", session, INTERACTIVE, reason="clear")
     reply = guarded.hook("SessionStart", guarded.session(), INTERACTIVE, source="clear")
     assert "Now write the printer" in reply["hookSpecificOutput"]["additionalContext"]
+
+
+def reply_of(session, model, tokens):
+    message = {"role": "assistant", "model": model, "usage": {"input_tokens": tokens}}
+    session.record(type="assistant", message=message | {"content": "Done."})
+
+
+def test_on_the_default_model_the_warning_comes_ahead_of_its_compaction_near_400k(guarded, session):
+    reply_of(session, "claude-opus-5-6", 190_000)
+    assert not told(guarded, "UserPromptSubmit", session, prompt="Go on")
+    reply_of(session, "claude-opus-5-6", 320_000)
+    large = {"context_window_size": 1_000_000}
+    assert "320k of 400k" in told(guarded, "Stop", session, context_window=large)
+
+
+def test_the_window_set_for_one_model_is_the_one_warned_of(guarded, session):
+    path = guarded.config / "settings.json"
+    own = {"modelSettings": {"claude-opus-5-6": {"autoCompactWindow": 200_000}}}
+    path.write_text(json.dumps(json.loads(path.read_text()) | own))
+    reply_of(session, "claude-opus-5-6", 150_000)
+    large = {"context_window_size": 1_000_000}
+    assert "150k of 200k" in told(guarded, "Stop", session, context_window=large)
+
+
+def test_a_window_is_not_remembered_past_a_change_of_model(guarded, session):
+    reply_of(session, "claude-opus-5-6", 150_000)
+    assert not told(guarded, "Stop", session, context_window={"context_window_size": 1_000_000})
+    reply_of(session, "claude-sonnet-4-6", 151_000)
+    assert "151k of 200k" in told(guarded, "UserPromptSubmit", session, prompt="Go on")
+
+
+@pytest.mark.parametrize("entry", ["claude-vscode", "claude-desktop"])
+def test_the_editor_and_the_app_are_guarded_and_get_the_handoff(guarded, session, entry):
+    env = {"CLAUDE_CODE_ENTRYPOINT": entry}
+    assert not refusal(guarded, session, env | {"CLAUDE_CODE_SESSION_ATTENDED": "0"})
+    assert refusal(guarded, session, env)
+    reply = guarded.hook("SessionStart", guarded.session(), env, source="clear")
+    assert "Write the parser" in reply["hookSpecificOutput"]["additionalContext"]

@@ -12,6 +12,8 @@ from tests.real_client.api import Api, reply, tool
 from tests.real_client.namespace import Namespace
 from tests.support.machine import BIN, Machine
 
+DEFAULT_MODEL = None  # whatever the client picks; its window is 1M
+SMALL_MODEL = "claude-sonnet-4-6"  # its window is 200k
 FULL = 190_000  # of 200k: the client compacts, and takes no prompt without
 NEARLY_FULL = 170_000  # the client compacts, but would still take a prompt
 _KEY = "dummy"
@@ -19,8 +21,9 @@ _HEADLESS = "-p --verbose --input-format stream-json --output-format stream-json
 
 
 class Lab(Machine):
-    def __init__(self, root, client, project="project"):
+    def __init__(self, root, client, project="project", model=SMALL_MODEL):
         super().__init__(root, project)
+        self.full = FULL  # so many tokens in a reply, and the client compacts before going on
         self._namespace = Namespace()
         self.api = Api(self._namespace.listener)
         self.process = self.session_id = self.terminal = None
@@ -42,11 +45,11 @@ class Lab(Machine):
             "DISABLE_TELEMETRY": "1",
         }
         allowed = ["Agent", "Bash", "Edit", "Read", "Skill", "Write"]
-        settings = {
-            "model": "claude-sonnet-4-5",
-            "autoCompactWindow": 200_000,  # unset, this model compacts only when the API refuses
-            "permissions": {"allow": allowed, "defaultMode": "default"},
-        }
+        settings = {"permissions": {"allow": allowed, "defaultMode": "default"}}
+        if model is DEFAULT_MODEL:
+            self.full = 390_000
+        else:
+            settings["model"] = model
         (self.config / "settings.json").write_text(json.dumps(settings))
         state = {
             "hasCompletedOnboarding": True,
@@ -54,6 +57,10 @@ class Lab(Machine):
             "projects": {str(self.project): {"hasTrustDialogAccepted": True}},
         }
         (self.config / ".claude.json").write_text(json.dumps(state))
+
+    def change_settings(self, **values):
+        path = self.config / "settings.json"
+        path.write_text(json.dumps(json.loads(path.read_text()) | values))
 
     def start(self, command="claude"):
         """Runs a shell command that ends in the client's, headless."""
@@ -104,7 +111,7 @@ class Lab(Machine):
 
     def open_terminal(self):
         self.terminal = Terminal(self)
-        self.terminal.wait_for("? for shortcuts")
+        self.terminal.until(self.terminal.is_ready)
         return self.terminal
 
     @property
@@ -162,12 +169,22 @@ class Terminal:
         """The screen without its line breaks."""
         return " ".join(self.screen.split())
 
+    def is_ready(self):
+        if "esc to decline" in self.words:  # the first start offers auto mode
+            time.sleep(0.5)
+            self.press("Escape")
+            time.sleep(0.5)
+        return "? for shortcuts" in self.words
+
     def enter(self, text, *replies):
         self.lab.api.script["main"] += replies
         self._tmux("send-keys", "-l", text)
         self.until(lambda: any(row.strip("❯ \xa0") == text for row in self._input_rows()))
         time.sleep(0.3)  # an Enter that comes with the text counts as pasted
-        self._tmux("send-keys", "Enter")
+        self.press("Enter")
+
+    def press(self, key):
+        self._tmux("send-keys", key)
 
     def say(self, text, *replies):
         """A whole turn. The last reply must open with a text that is not yet on the screen."""

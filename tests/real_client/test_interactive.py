@@ -136,3 +136,15 @@ def test_each_prompt_carries_the_local_time(lab):
     stamp = r"local time is \w+ \d{4}-\d\d-\d\d \d\d:\d\d:\d\d JST \(UTC\+09:00\)"
     assert len(re.findall(stamp, lab.api.last.text)) == 2
     assert "local time" not in terminal.words
+
+
+def test_on_the_default_model_the_guard_warns_before_it_refuses(default_lab):
+    terminal = begin(default_lab, guard_mode="handoff")
+    terminal.say("Work", reply("MK_three", tokens=250_000))
+    assert "ccarchive" not in terminal.words
+    terminal.say("Work more", reply("MK_four", tokens=330_000))
+    terminal.wait_for("330k of 400k tokens. Automatic compaction will be refused")
+    terminal.say("Fill it", reply("MK_five", tokens=default_lab.full))
+    terminal.say("Go on", reply("MK_six"))
+    terminal.wait_for("was refused")
+    assert not default_lab.api.of_kind("compact")

@@ -1,4 +1,4 @@
-"""What the client writes to a hook's standard input."""
+"""What Claude Code writes to a hook's standard input."""
 
 from __future__ import annotations
 
@@ -12,49 +12,79 @@ if TYPE_CHECKING:
     from typing import Any
 
 _PATIENCE = 3.0
+_ATTENDED_ENTRY_POINTS = ("cli", "claude-vscode", "claude-desktop")
 
 
 class Payload:
     def __init__(self, fields: dict[str, Any]) -> None:
-        def text(name: str) -> str:
-            value = fields.get(name)
-            return value if isinstance(value, str) and "\0" not in value else ""
-
-        self.event, self.trigger = text("hook_event_name"), text("trigger")
-        self.source, self.agent = text("source"), text("agent_id")
-        self.prompt, self.last_reply = text("prompt"), text("last_assistant_message")
-        self.transcript = os.path.expanduser(text("transcript_path"))
+        self._fields = fields
+        self.event = self._text("hook_event_name")
+        self.trigger = self._text("trigger")
+        self.source = self._text("source")
+        self.agent = self._text("agent_id")
+        self.prompt = self._text("prompt")
+        self.last_reply = self._text("last_assistant_message")
+        self.model = self._text("model")
+        self.command = self._text("command_name")
+        self.command_arguments = self._text("command_args")
+        self.transcript = os.path.expanduser(self._text("transcript_path"))
         stem = os.path.splitext(os.path.basename(self.transcript))[0]
-        self.session = text("session_id") or stem
+        self.session = self._text("session_id") or stem
         # Unlike `cwd`, this does not follow the model's `cd`.
-        self.launch = os.environ.get("CLAUDE_PROJECT_DIR") or text("cwd")
-        window = fields.get("context_window")
-        size = window.get("context_window_size") if isinstance(window, dict) else None
-        self.window = size if isinstance(size, int) and size > 0 else None
-        calls = fields.get("tool_calls")
-        self._calls = [c for c in calls if isinstance(c, dict)] if isinstance(calls, list) else []
-        self.last_call = str(self._calls[-1].get("tool_use_id", "")) if self._calls else ""
+        self.launch = os.environ.get("CLAUDE_PROJECT_DIR") or self._text("cwd")
+
+    @property
+    def window(self) -> int:
+        """The size of the model's context, or 0. Only the hooks after a reply are told it."""
+        context = self._fields.get("context_window")
+        if isinstance(context, dict) and isinstance(context.get("context_window_size"), int):
+            return max(int(context["context_window_size"]), 0)
+        return 0
+
+    @property
+    def last_call(self) -> str:
+        """The id of the last tool call of a batch."""
+        calls = _objects(self._fields.get("tool_calls"))
+        if not calls:
+            return ""
+        return str(calls[-1].get("tool_use_id", ""))
 
     @property
     def unsent(self) -> str:
         """The prompt or tool results that the next request will add to the context."""
-        results = (call.get("tool_response") for call in self._calls)
-        return self.prompt + "".join(map(_text_in, results))
+        calls = _objects(self._fields.get("tool_calls"))
+        return self.prompt + "".join(_text_in(call.get("tool_response")) for call in calls)
+
+    def _text(self, name: str) -> str:
+        value = self._fields.get(name)
+        if isinstance(value, str) and "\0" not in value:
+            return value
+        return ""
 
 
-def _text_in(result: Any) -> str:
+def _objects(value: object) -> list[dict[str, object]]:
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, dict)]
+
+
+def _text_in(result: object) -> str:
     """Without images, whose length says nothing about their tokens."""
-    if isinstance(result, list):
-        return "".join(str(block.get("text", "")) for block in result if isinstance(block, dict))
-    return result if isinstance(result, str) else ""
+    if isinstance(result, str):
+        return result
+    return "".join(str(block.get("text", "")) for block in _objects(result))
 
 
 def is_interactive() -> bool:
-    return os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli"
+    """Whether someone is there to read a message and to type /clear: terminal, editor or app."""
+    attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED")
+    if attended in ("0", "1"):
+        return attended == "1"
+    return os.environ.get("CLAUDE_CODE_ENTRYPOINT") in _ATTENDED_ENTRY_POINTS
 
 
 def read() -> Payload:
-    """Returns as soon as the JSON is whole: the client may leave the stream open."""
+    """Returns as soon as the JSON is whole: Claude Code may leave the stream open."""
     import _thread  # threading costs the prompt hook a tenth of its time to import
 
     parsed: list[Any] = []

@@ -1,10 +1,10 @@
-"""The guard in the hooks. The client shows no reason for a refusal, so other hooks must."""
+"""The guard in the hooks. Claude Code shows no reason for a refusal, so other hooks must."""
 
 from __future__ import annotations
 
 from ccarchive.base import system
+from ccarchive.claude import models, usage
 from ccarchive.claude import payload as payloads
-from ccarchive.claude import usage
 from ccarchive.hooks.call import Call
 from ccarchive.memory import guard
 
@@ -23,28 +23,29 @@ def before_compaction(call: Call) -> None:
 
 
 def warn(call: Call) -> None:
-    """Runs wherever the client may try to compact next, as no hook runs once it has given up."""
+    """Runs wherever Claude Code may try to compact next, as no hook runs once it has given up."""
     payload = call.payload
     if not payloads.is_interactive():
         return
-    if ending := payload.last_call or payload.last_reply.strip()[-40:]:
+    ending = payload.last_call or payload.last_reply.strip()[-40:]
+    if ending:
         usage.await_reply(payload.transcript, ending, _LONGEST_FLUSH)
-    state, reported = _state(call), usage.tokens_in_context(payload.transcript)
-    tokens = reported + usage.estimate(payload.unsent)
-    capacity = max(_window(call), usage.window_holding(reported))
-    window = usage.compaction_window(capacity)
-    refused = bool(state.get("refused"))
-    grown = tokens >= state.get("warned", -_WARN_AGAIN_AFTER) + _WARN_AGAIN_AFTER
-    due = grown and tokens >= usage.nearly_full(window)
-    if payload.last_call:
-        due = due or usage.is_full(tokens, capacity)
-    else:
-        due = due or refused or (payload.prompt != "" and usage.compacts(tokens, window))
-    reason = guard.objection(call.config, payload.launch) if due else ""
-    if reason and _prepare_way_out(call):
-        call.home.save(call.state("guard"), {**state, "warned": tokens})
-        fullness = f"the context holds {tokens // 1000}k of {window // 1000}k tokens. "
-        call.tell((fullness if reported else "") + guard.advice(call.config, reason, refused))
+    reported = usage.latest(payload.transcript)
+    tokens = reported.tokens + usage.estimate(payload.unsent)
+    model = payload.model or reported.model
+    capacity = _capacity(call, model, reported.tokens)
+    window = models.compaction_window(model, capacity, payload.launch)
+    if not _is_due(call, tokens, window, capacity):
+        return
+    reason = guard.objection(call.config, payload.launch)
+    if not reason or not _prepare_way_out(call):
+        return
+    state = _state(call)
+    call.home.save(call.state("guard"), {**state, "warned": tokens})
+    message = guard.advice(call.config, reason, refused=bool(state.get("refused")))
+    if reported.tokens:
+        message = f"the context holds {tokens // 1000}k of {window // 1000}k tokens. {message}"
+    call.tell(message)
 
 
 def after_compaction(call: Call) -> None:
@@ -67,12 +68,29 @@ def _state(call: Call) -> dict[str, int]:
     return call.home.load(call.state("guard")) or {}
 
 
-def _window(call: Call) -> int:
-    """The client names the model's window after a reply, but not with a prompt."""
-    known: int = call.home.load(call.state("window")) or usage.WINDOW
-    if call.payload.window not in (None, known):
-        call.home.save(call.state("window"), call.payload.window)
-    return call.payload.window or known
+def _is_due(call: Call, tokens: int, window: int, capacity: int) -> bool:
+    state = _state(call)
+    has_grown = "warned" not in state or tokens >= state["warned"] + _WARN_AGAIN_AFTER
+    if has_grown and tokens >= usage.nearly_full(window):
+        return True
+    if call.payload.last_call:
+        return usage.is_full(tokens, capacity)
+    if state.get("refused"):
+        return True
+    return bool(call.payload.prompt) and usage.compacts(tokens, window)
+
+
+def _capacity(call: Call, model: str, tokens: int) -> int:
+    """Claude Code names the model's window after a reply, but not with a prompt or a tool call."""
+    model = models.canonical(model)
+    known = call.home.load(call.state("window"))
+    if call.payload.window:
+        if known != [model, call.payload.window]:
+            call.home.save(call.state("window"), [model, call.payload.window])
+        return call.payload.window
+    if isinstance(known, list) and known[0] == model and tokens <= known[1]:
+        return int(known[1])
+    return models.window_of(model, tokens)
 
 
 def _prepare_way_out(call: Call) -> bool:

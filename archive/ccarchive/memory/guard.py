@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import time
+from itertools import islice
 
+from ccarchive.base import projects
 from ccarchive.base.config import Config
 
 _MOST_FILES = 50_000
+_WAYS_OUT = {
+    "handoff": "Type /clear for a fresh session with a handoff",
+    "busy": "Wait, or type /clear for a fresh session",
+    "unsaved": "Update one, or type /clear for a fresh session",
+}
 
 
 def objection(config: Config, launch: str) -> str:
@@ -18,33 +26,22 @@ def objection(config: Config, launch: str) -> str:
     if mode == "handoff":
         return "guard.mode is handoff"
     changed = _recently_changed(launch, patterns, minutes * 60)
-    if mode == "busy":
-        return f"{changed} changed in the last {minutes} minutes" if changed else ""
-    return (
-        ""
-        if changed
-        else f"no file matching {', '.join(patterns)} has changed in the last {minutes} minutes"
-    )
+    if mode == "busy" and changed:
+        return f"{changed} changed in the last {minutes} minutes"
+    if mode == "unsaved" and not changed:
+        return f"no file matching {', '.join(patterns)} has changed in the last {minutes} minutes"
+    return ""
 
 
 def advice(config: Config, reason: str, refused: bool) -> str:
-    verb = "was refused" if refused else "will be refused"
-    fresh = (
-        "a fresh session with a handoff" if config["guard.mode"] == "handoff" else "a fresh session"
-    )
-    first = {"busy": "Wait, or type", "unsaved": "Update one, or type"}
-    return (
-        f"Automatic compaction {verb}: {reason}. {first.get(config['guard.mode'], 'Type')} "
-        f"/clear for {fresh}, or /compact to compact anyway."
-    )
+    verb = "will be refused"
+    if refused:
+        verb = "was refused"
+    way_out = _WAYS_OUT[config["guard.mode"]]
+    return f"Automatic compaction {verb}: {reason}. {way_out}, or /compact to compact anyway."
 
 
 def _recently_changed(launch: str, patterns: list[str], seconds: float) -> str:
-    import glob
-    from itertools import islice
-
-    from ccarchive.base import projects
-
     if not os.path.isdir(launch):
         raise NotADirectoryError(0, "The guard cannot find the project", launch)
     since = time.time() - seconds
