@@ -3,7 +3,7 @@ import unicodedata
 import pytest
 
 from ccarchive.base import projects
-from ccarchive.base.projects import Project
+from ccarchive.base.patterns import Pattern
 
 
 @pytest.mark.parametrize(
@@ -30,5 +30,5 @@ def test_a_repository_of_dotfiles_is_not_everyones_project(tmp_path, monkeypatch
 
 def test_an_exclusion_holds_however_its_accents_are_stored():
     folder = unicodedata.normalize("NFD", "/work/プロジェクト")
-    assert Project(folder, "", folder).matches(["プロジェクト"])
-    assert not Project(folder, "", folder).matches(["/work/プロ"])
+    assert Pattern("プロジェクト").holds(folder)
+    assert not Pattern("/work/プロ").holds(folder)

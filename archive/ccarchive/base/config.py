@@ -67,14 +67,24 @@ def load(home: Home) -> Config:
 def changed(
     home: Home, key: str, words: list[str], kept: list[str] | None = None
 ) -> tuple[Config, bytes]:
-    """The settings and the file's new content, with `key` set or added to. Comments stay."""
-    import tomlkit
-    from tomlkit.exceptions import TOMLKitError
-
+    """The settings and the file's new content, with `key` set or added to."""
     value = _typed(key, words)
     if complaint := _complaint(key, value):
         raise BadInputError(complaint + ".")
-    value = list(dict.fromkeys(kept + value)) if kept else value
+    if kept:
+        value = list(dict.fromkeys(kept + value))
+    return with_value(home, key, value)
+
+
+def set_exclusions(home: Home, patterns: list[str]) -> None:
+    save(home, with_value(home, "exclude", patterns)[1])
+
+
+def with_value(home: Home, key: str, value: object) -> tuple[Config, bytes]:
+    """Comments and line endings stay."""
+    import tomlkit
+    from tomlkit.exceptions import TOMLKitError
+
     try:
         content = _read(home)
         document = tomlkit.parse(content.replace("\r\n", "\n"))

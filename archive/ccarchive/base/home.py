@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import stat
 
 from ccarchive.base import system
@@ -13,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
+
+_CACHES = r"config|(catalog|swept|digests)-\d+|(index|search)\.sqlite(-journal|-wal|-shm)?"
 
 
 def client_folder() -> str:
@@ -81,6 +84,27 @@ class Home:
                     self.cache(name, value)
         except (OSError, BusyError):
             pass
+
+    def delete(self, folder: str, names: str) -> None:
+        """Delete the entries of one of the home's folders whose names match a regular expression,
+        then the folder if that leaves it empty. The home may have been the user's own folder
+        before, so no folder directly in it is ever deleted whole."""
+        import shutil  # not at the top: it would double the prompt hook's time
+
+        for entry in system.listing(self.path(folder)):
+            if not re.fullmatch(rf"{names}|\.ccarchive-[0-9a-f]{{12}}\.tmp", entry.name):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                shutil.rmtree(entry.path)
+            else:
+                system.remove(entry.path)
+        try:  # noqa: SIM105
+            os.rmdir(self.path(folder))
+        except OSError:
+            pass
+
+    def clear_cache(self) -> None:
+        self.delete("cache", _CACHES)
 
     def lock(self, name: str, shared: bool = False, patience: float = float("inf")) -> system.Lock:
         self.create()

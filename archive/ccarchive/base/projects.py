@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ccarchive.base.system import comparable
@@ -16,6 +15,14 @@ class Project(NamedTuple):
     remote: str
     launch: str
 
+    @classmethod
+    def from_row(cls, row: Sequence[str]) -> Project:
+        return cls(root=row[0], remote=row[1], launch=row[2])
+
+    def to_row(self) -> list[str]:
+        """As pins and handoffs store it. The order is part of the archive's format."""
+        return [self.root, self.remote, self.launch]
+
     @property
     def name(self) -> str:
         return re.split(r"[/\\]", self.root.rstrip("/\\"))[-1] or self.root or "unknown"
@@ -24,39 +31,25 @@ class Project(NamedTuple):
         """Whether what was recorded for `recorded` belongs here, even after a move."""
         if not recorded.root or not self.root:
             return False
-        if recorded.root == self.root:
+        if comparable(recorded.root) == comparable(self.root):
             return True
-        moved = self.remote and self.remote == recorded.remote
-        return bool(moved) and (other_machine or not os.path.isdir(recorded.root))
-
-    def matches(self, patterns: Iterable[str]) -> bool:
-        """Whether a pattern names the project's folder, or a folder above it."""
-        from fnmatch import fnmatch
-
-        folders = set(map(comparable, [*_upwards(self.root), *_upwards(self.launch)]))
-        for typed in patterns:
-            pattern = os.path.normpath(os.path.expanduser(typed.strip()))
-            pattern = re.sub(r"[/\\]\*\*$", "", pattern)
-            forms = (
-                {pattern, os.path.realpath(pattern)} if os.path.isabs(pattern) else {f"*/{pattern}"}
-            )
-            forms = set(map(comparable, forms))
-            if forms & folders or any(fnmatch(folder, f) for folder in folders for f in forms):
-                return True
+        if self.remote and self.remote == recorded.remote:
+            return other_machine or not _is_another_folder(recorded.root, self.root)
         return False
 
 
-@cache
 def around(launch: str) -> Project:
     if not os.path.isabs(launch):  # unknown, or from another operating system
         return Project(launch, "", launch)
     top = checkout(launch)
     git = os.path.join(top, ".git")
-    if linked := re.match(r"gitdir: (.+)", _read(git)):
+    linked = re.match(r"gitdir: (.+)", _read(git))
+    if linked:
         git = os.path.join(top, linked[1].strip())
-        if common := _read(os.path.join(git, "commondir")).strip():
+        common = _read(os.path.join(git, "commondir")).strip()
+        if common:
             git = os.path.realpath(os.path.join(git, common))
-            top = os.path.dirname(git) if os.path.basename(git) == ".git" else git
+            top = git.removesuffix(f"{os.sep}.git")
     return Project(top, _remote(_read(os.path.join(git, "config"))), launch)
 
 
@@ -64,24 +57,46 @@ def checkout(folder: str) -> str:
     """The top of the working tree. A repository of dotfiles does not make a home one project."""
     folder = os.path.realpath(folder)
     user = os.path.realpath(os.path.expanduser("~"))
-    above = (f for f in _upwards(folder) if f != user and os.path.exists(os.path.join(f, ".git")))
-    return next(above, folder)
+    for above in upwards(folder):
+        if above != user and os.path.exists(os.path.join(above, ".git")):
+            return above
+    return folder
 
 
-def _upwards(folder: str) -> list[str]:
-    found = [folder] if folder else []
-    while found and (parent := os.path.dirname(found[-1])) not in ("", found[-1]):
-        found.append(parent)
+def worktrees(root: str) -> list[str]:
+    """The worktrees that git lists for a checkout, which include those deleted by hand."""
+    notes = os.path.join(root, ".git", "worktrees")
+    found = []
+    if os.path.isdir(notes):
+        for name in os.listdir(notes):
+            link = _read(os.path.join(notes, name, "gitdir")).strip()
+            if link:
+                found.append(os.path.dirname(os.path.normpath(os.path.join(notes, name, link))))
     return found
+
+
+def upwards(folder: str) -> list[str]:
+    """The folder and every folder above it."""
+    found: list[str] = []
+    while folder and folder not in found:
+        found.append(folder)
+        folder = os.path.dirname(folder)
+    return found
+
+
+def _is_another_folder(path: str, folder: str) -> bool:
+    return os.path.isdir(path) and os.path.realpath(path) != folder
 
 
 def _remote(config: str) -> str:
     """host/path, without scheme or credentials, so that ssh and https clones agree."""
     remotes = dict(re.findall(r'\[remote "(.+?)"\][^\[]*?^\s*url\s*=\s*(\S+)', config, re.M))
     url = str(remotes.get("origin") or next(iter(remotes.values()), "")).strip('"')
+    if url.startswith("."):
+        return ""
     url = re.sub(r"^[\w+]+://", "", url).rpartition("@")[2]
     url = re.sub(r"^([^/:]{2,}):(\d+/)?", r"\1/", re.split(r"[?#]", url)[0])
-    return "" if url.startswith(".") else url.rstrip("/").removesuffix(".git")
+    return url.rstrip("/").removesuffix(".git")
 
 
 def _read(path: str) -> str:

@@ -9,8 +9,9 @@ from ccarchive.base.text import count
 from ccarchive.claude import folders
 from ccarchive.cli import output
 from ccarchive.cli.output import note, say
-from ccarchive.sessions.coverage import here
+from ccarchive.sessions import live
 from ccarchive.sessions.names import current_project, current_session
+from ccarchive.sessions.policy import here
 from ccarchive.sessions.sweep import Sweep
 
 
@@ -26,7 +27,9 @@ def command(files: tuple[str, ...], everything: bool) -> None:
     failures = _import_all(home) if everything else []
     for name in files or ([] if everything else [""]):
         try:
-            _snapshot(home, folders.find(name or current_session(), current_project()), bool(name))
+            _snapshot(
+                home, live.find(home, name or current_session(), current_project()), bool(name)
+            )
         except (ArchiveError, OSError) as error:
             failures.append(explain(error))
     if failures:

@@ -8,6 +8,7 @@ import time
 from ccarchive.base import config, system
 from ccarchive.base.errors import explain
 from ccarchive.base.home import Home
+from ccarchive.base.state import SessionState
 from ccarchive.claude.payload import Payload
 
 TYPE_CHECKING = False
@@ -38,6 +39,11 @@ class Call:
         from ccarchive.base import projects
 
         return projects.around(self.payload.launch)
+
+    @property
+    def notes(self) -> SessionState:
+        """What hooks remember about this session."""
+        return SessionState(self.home, self.payload.session)
 
     def state(self, kind: str) -> str:
         """The name of one of this session's small state files."""

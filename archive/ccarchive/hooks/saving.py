@@ -94,7 +94,7 @@ def _transcript(call: Call) -> str:
 
 def _note_miss(call: Call) -> None:
     payload = call.payload
-    health.failed(call.home, payload.session, times.stamp(), payload.event, _miss(call), tell=False)
+    health.missed(call.home, payload.session, times.stamp(), payload.event, _miss(call))
 
 
 def _miss(call: Call) -> str:

@@ -9,7 +9,8 @@ from ccarchive.base.errors import ArchiveError, explain
 from ccarchive.claude import folders, settings
 from ccarchive.hooks import giving_back
 from ccarchive.hooks.call import Call
-from ccarchive.sessions import coverage
+from ccarchive.sessions import policy
+from ccarchive.sessions.places import Place
 from ccarchive.store import branches
 
 # With the client's own prefix, this just fits one line of 80 columns.
@@ -31,10 +32,10 @@ def session_start(call: Call) -> None:
 
 
 def _report_compaction(call: Call) -> None:
-    if call.project.matches(call.config["exclude"]) or _is_forgotten(call):
+    if _is_excluded(call) or _is_forgotten(call):
         return
-    failure = health.last_error(call.home, call.payload.session)
-    reason = failure["reason"] if failure else _unwritable(call)
+    failure = health.failing(call.home).get(call.payload.session)
+    reason = failure.reason if failure else _unwritable(call)
     if not reason and not folders.locate(call.payload.session, call.payload.transcript):
         reason = "The client has written no transcript."
     if reason:
@@ -51,7 +52,7 @@ def _report_trouble(call: Call) -> None:
         call.tell(paused + call.config.problem)
     elif failure := health.take_untold(call.home):
         call.tell(
-            f"{failure['event']} failed {times.friendly(failure['time'])}. {failure['reason']} "
+            f"{failure.event} failed {times.friendly(failure.time)}. {failure.reason} "
             "See `ccarchive doctor`."
         )
 
@@ -61,8 +62,8 @@ def _sweep(call: Call) -> None:
     everywhere = call.scope == "user" or (call.scope == "plugin" and not _plugin_is_local(call))
     if not everywhere and not call.project.root:
         return
-    covered = coverage.here(call.scope, "" if everywhere else call.project.root)
-    if not coverage.add(call.home, covered):
+    covered = policy.here(call.scope, "" if everywhere else call.project.root)
+    if not policy.cover(call.home, covered):
         call.in_background("sweep")
         return
     call.home.advertise()
@@ -86,6 +87,11 @@ def _plugin_is_local(call: Call) -> bool:
         return not everywhere and any(settings.Settings(path).enables_plugin() for path in local)
     except ArchiveError:
         return True
+
+
+def _is_excluded(call: Call) -> bool:
+    place = Place(call.payload.session, call.project, call.payload.transcript)
+    return policy.Policy(call.home, call.config).verdict(place) is policy.Verdict.EXCLUDED
 
 
 def _is_forgotten(call: Call) -> bool:

@@ -7,14 +7,14 @@ import time
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
-from ccarchive.base import projects, system, times
+from ccarchive.base import system, times
 from ccarchive.base.config import Config
-from ccarchive.base.errors import BadInputError, DamagedError
+from ccarchive.base.errors import DamagedError
 from ccarchive.base.projects import Project
 from ccarchive.claude import folders
 from ccarchive.sessions import forgotten, ingest
-from ccarchive.sessions.exclusion import is_excluded
 from ccarchive.sessions.ingest import Cut
+from ccarchive.sessions.policy import Policy, Verdict
 from ccarchive.store import frames, snapshots, spare
 from ccarchive.store.branches import DAMAGED, FORMAT, SESSIONS, Branch
 from ccarchive.store.manifest import MAIN, PRE, CompactionState, Manifest, ProjectState, agent_of
@@ -34,6 +34,12 @@ class Request(NamedTuple):
     by_name: bool = False  # the user asked for this very session, forgotten or not
     audit: bool = False  # also check, and heal, the frames already stored
     patience: float = FOREVER
+    held: str = ""  # the transcript's held twin; `path` is still what is recorded as its source
+    start: folders.Beginning | None = None  # if it has been read already
+
+    @property
+    def readable(self) -> str:
+        return folders.readable(self.path, self.held)
 
 
 class Outcome(NamedTuple):
@@ -44,32 +50,30 @@ class Outcome(NamedTuple):
     plans: tuple[str, ...] = ()
 
 
-def capture(repository: Repository, config: Config, request: Request) -> Outcome:
-    if config.exclusions_unsure:
-        raise BadInputError(f"Archiving is paused, as `exclude` cannot be read. {config.problem}")
+def capture(
+    repository: Repository, config: Config, request: Request, policy: Policy | None = None
+) -> Outcome:
+    """One `policy` can serve many captures, and then looks at each folder only once."""
+    policy = policy or Policy(repository.home, config)
     session = request.session or folders.session_of(request.path)
-    start = folders.beginning(request.path)
-    project = projects.around(start.launch or request.launch)
-    if is_excluded(
-        repository.home, config["exclude"], request.path, [start.launch, request.launch]
-    ):
-        return Outcome("excluded")
+    start = request.start or folders.beginning(request.readable)
+    place = policy.places.of_transcript(request.path, start, request.launch, session, request.held)
+    policy.remember(place)
+    verdict = policy.verdict(place)
+    if verdict is Verdict.EXCLUDED or (verdict is Verdict.FORGOTTEN and not request.by_name):
+        return Outcome(verdict.value)
     with repository.writing(session, request.patience):
-        if forgotten.is_forgotten(repository, session):
+        # Asked again under the lock: a `forget` may have come in between.
+        if forgotten.is_forgotten(repository, session, request.readable):
             if not request.by_name:
                 return Outcome("forgotten")
             forgotten.lift(repository, session)
         branch = repository.own(SESSIONS, session)
         try:
-            return _Capture(repository, branch, request, project, _marks(session, start)).run()
+            return _Capture(repository, branch, request, place.project, start.marks(session)).run()
         except DamagedError:
             _make_writable(repository, branch)
-            return _Capture(repository, branch, request, project, _marks(session, start)).run()
-
-
-def _marks(session: str, start: folders.Beginning) -> list[str]:
-    """What relates a session to others. Older clients file a subagent as a session of its own."""
-    return [start.first_uuid, start.session if session.startswith("agent-") else ""]
+            return _Capture(repository, branch, request, place.project, start.marks(session)).run()
 
 
 def _make_writable(repository: Repository, branch: Branch) -> None:
@@ -118,7 +122,7 @@ class _Capture:
             self.project = self.project if os.path.isdir(project.launch) else old["project"]
 
     def run(self) -> Outcome:
-        with system.open_regular(self.request.path) as file:
+        with system.open_regular(self.request.readable) as file:
             modified = os.fstat(file.fileno()).st_mtime
             main = self._store(MAIN, file, self.outline) if _has_content(file) else None
         if main is None and MAIN not in self.before:
@@ -158,7 +162,9 @@ class _Capture:
     def _store_side_files(self, now: dict[str, StoredFile]) -> list[tuple[str, Cut]]:
         cuts = []
         for name, path in sorted(
-            folders.side_files(self.request.path, self.outline.plan_names).items()
+            folders.side_files(
+                self.request.path, self.outline.plan_names, self.request.held
+            ).items()
         ):
             try:
                 file = system.open_regular(path, follow=False)

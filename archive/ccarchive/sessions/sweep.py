@@ -12,9 +12,10 @@ from ccarchive.base.errors import ArchiveError, explain
 from ccarchive.base.home import Home, client_folder
 from ccarchive.base.projects import Project
 from ccarchive.claude import folders
-from ccarchive.sessions import catalog, coverage
+from ccarchive.sessions import catalog
 from ccarchive.sessions.catalog import Entry
-from ccarchive.sessions.coverage import Coverage
+from ccarchive.sessions.policy import Policy, Verdict
+from ccarchive.sessions.policy_file import Coverage
 from ccarchive.store import branches
 
 _FILE = "swept-2"
@@ -50,7 +51,8 @@ class Sweep:
     ) -> None:
         self.home, self.session, self.project = home, session, project
         self.config = config.load(home)
-        self.coverage = coverage.load(home) + ([also] if also else [])
+        self.policy = Policy(home, self.config, also)
+        self.coverage = self.policy.coverage
         if system.listing(home.path("state/forgetting")):
             self._finish_forgetting()
         self.entries = catalog.with_prefix(home, session)
@@ -86,8 +88,9 @@ class Sweep:
         found = []
         for due in self.due():
             if due.size and not due.archived and due.session not in forgotten:
-                project = projects.around(folders.beginning(due.path).launch)
-                found += [] if project.matches(self.config["exclude"]) else [due]
+                place = self.policy.places.of_transcript(due.path)
+                if self.policy.verdict(place) is not Verdict.EXCLUDED:
+                    found.append(due)
         return found
 
     def run(self, progress: Progress = iter, audit: bool = False) -> Report:

@@ -18,7 +18,7 @@ from ccarchive.base.home import Home
 from ccarchive.base.text import count
 from ccarchive.claude import settings, wiring
 from ccarchive.claude.settings import Settings
-from ccarchive.sessions import coverage
+from ccarchive.sessions import policy
 from ccarchive.sessions.sweep import Sweep
 from ccarchive.store import branches
 
@@ -116,22 +116,22 @@ def _activity(home: Home, folder: str) -> Iterator[tuple[str, str]]:
         health.last_miss(home),
     )
     yield (
-        (OK, f"Last success {times.friendly(success['time'])}")
+        (OK, f"Last success {times.friendly(success.time)}")
         if success
         else (NOTE, "No hook has run yet")
     )
     if error:
-        current = not success or error["time"] > success["time"]
-        text = f"Last error {times.friendly(error['time'])}, in {error['event']}: {error['reason']}"
+        current = not success or error.time > success.time
+        text = f"Last error {times.friendly(error.time)}, in {error.event}: {error.reason}"
         yield PROBLEM if current else NOTE, text
     else:
         yield OK, "No errors"
     if miss:
-        yield NOTE, f"Last miss {times.friendly(miss['time'])}: {miss['reason']}"
+        yield NOTE, f"Last miss {times.friendly(miss.time)}: {miss.reason}"
 
 
 def _archive(home: Home, folder: str) -> Iterator[tuple[str, str]]:
-    sweep = Sweep(home, also=coverage.here("all", ""))
+    sweep = Sweep(home, also=policy.here("all", ""))
     if os.path.isdir(home.root):
         health.probe(home)
     sessions = {entry.session: entry for entry in sweep.entries}

@@ -14,8 +14,8 @@ from ccarchive.base.errors import ArchiveError, BadInputError
 from ccarchive.base.home import Home
 from ccarchive.claude import settings, wiring
 from ccarchive.claude.settings import Settings
-from ccarchive.sessions import coverage
-from ccarchive.sessions.coverage import Coverage
+from ccarchive.sessions import policy
+from ccarchive.sessions.policy_file import Coverage
 from ccarchive.store.repository import Repository
 
 
@@ -34,10 +34,10 @@ def plan(home: Home, scope: str, folder: str) -> Plan:
     current = config.load(home).checked()
     if scope == "user":
         _wire_user(home, own, current, archiving=True)
-        return Plan([own], coverage.here(scope, ""))
+        return Plan([own], policy.here(scope, ""))
     flags = isolation() if scope == "local" else ""
     own.set_our_hooks(wiring.hooks(scope, wiring.ARCHIVING, home.root, flags))
-    return Plan([own, rewired(home, current)], coverage.here(scope, projects.around(folder).root))
+    return Plan([own, rewired(home, current)], policy.here(scope, projects.around(folder).root))
 
 
 def carry_out(home: Home, agreed: Plan) -> None:
@@ -47,7 +47,7 @@ def carry_out(home: Home, agreed: Plan) -> None:
     home.advertise()
     for file in agreed.files:
         file.save()
-    coverage.add(home, agreed.coverage)
+    policy.cover(home, agreed.coverage)
 
 
 def rewired(home: Home, wanted: Config) -> Settings:
@@ -63,7 +63,7 @@ def uninstall(home: Home, scope: str, folder: str, dry_run: bool = False) -> Set
     if not dry_run:
         own.save()
         project = "" if scope == "user" else projects.around(folder).root
-        coverage.remove(home, [coverage.here(scope, project), coverage.here("plugin", project)])
+        policy.uncover(home, [policy.here(scope, project), policy.here("plugin", project)])
     return own
 
 

@@ -1,0 +1,86 @@
+"""What the two ends of a transcript say about where it ran, and which sessions it comes from."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import BinaryIO, NamedTuple
+
+from ccarchive.base import system
+from ccarchive.claude import slugs
+
+_PEEK = 1 << 16
+_OVERLAP = 4096
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Beginning(NamedTuple):
+    launch: str = ""
+    first_uuid: str = ""
+    session: str = ""  # as the records have it, which need not be the file's name
+    forked_from: str = ""  # in a fork by the Agent SDK, the first message's uuid in the original
+    main_checkout: str = ""  # where a session that runs in a worktree was started
+
+    def parent(self, session: str) -> str:
+        """Older versions of Claude Code file a subagent as a session of its own, and every
+        version files so a transcript that it sets aside."""
+        if session.startswith("agent-"):
+            return self.session
+        return session.rpartition(".orphaned-")[0]
+
+    def marks(self, session: str) -> list[str]:
+        """What a session shares with its forks and copies, and the id of its parent."""
+        return [mark for mark in (self.first_uuid, self.forked_from, self.parent(session)) if mark]
+
+
+def beginning(transcript: str) -> Beginning:
+    with system.open_regular(transcript) as file:
+        found = _from_head(file)
+        name = slugs.of_transcript(transcript)
+        if not found.launch or slugs.names(name, found.launch):
+            return found
+        file.seek(0)
+        head = file.read(_PEEK)
+        file.seek(max(os.fstat(file.fileno()).st_size - _PEEK, 0))
+        ends = head + file.read(_PEEK)
+    # A copy that was resumed in another folder still opens with the old one.
+    for folder in dict.fromkeys(_values("cwd", ends)):
+        if slugs.names(name, folder):
+            return found._replace(launch=folder)
+    return found
+
+
+def _from_head(file: BinaryIO) -> Beginning:
+    found = Beginning()
+    block = b""
+    while not found.launch:
+        more = file.read(_PEEK)
+        if not more:
+            break
+        block = block[-_OVERLAP:] + more
+        found = Beginning(
+            launch=_first("cwd", block),
+            first_uuid=found.first_uuid or _first("uuid", block),
+            session=found.session or _first("sessionId", block),
+            main_checkout=found.main_checkout or _first("originalCwd", block),
+        )
+    # `forkedFrom` closes its record, so it can lie just past the block that held `cwd`.
+    _, is_fork, rest = (block + file.read(_OVERLAP)).partition(b'"forkedFrom":')
+    if is_fork:
+        return found._replace(forked_from=_first("messageUuid", rest[:_OVERLAP]))
+    return found
+
+
+def _first(key: str, block: bytes) -> str:
+    return next(_values(key, block), "")
+
+
+def _values(key: str, block: bytes) -> Iterator[str]:
+    for match in re.finditer(rb'"%s": ?("(?:[^"\\\n]|\\.){1,2000}")' % key.encode(), block):
+        with suppress(ValueError):
+            value = json.loads(match[1])
+            if not _CONTROL.search(value):
+                yield value

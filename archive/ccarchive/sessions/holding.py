@@ -1,0 +1,165 @@
+"""Keeping a session's files from Claude Code's cleanup until they are archived.
+
+A held file is a hard link in a mirror of Claude Code's folder, so holding takes no time and no
+space, and whatever finds a session's files finds them in the mirror too.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ccarchive.base import system
+from ccarchive.base.home import Home
+from ccarchive.claude import folders, sides
+
+_FOLDER = "held"
+_SUFFIX = ".mirror.json"
+
+
+class Held(NamedTuple):
+    session: str
+    source: str  # where Claude Code has the transcript, or had it
+    twin: str
+
+
+class Mirror(NamedTuple):
+    client: str
+    root: str
+
+    def twin_of(self, path: str) -> str:
+        return self.root + path.removeprefix(self.client)
+
+    def keep(self, path: str) -> None:
+        """Link one of Claude Code's files, or copy it where no link can be made."""
+        twin = self.twin_of(path)
+        if folders.readable(path, twin) == twin:
+            return
+        system.make_private_folders(os.path.dirname(twin))
+        system.remove(twin)
+        try:
+            os.link(os.path.realpath(path), twin)
+        except FileNotFoundError:
+            pass
+        except OSError:
+            _copy(path, twin)
+
+
+def lock(home: Home) -> system.Lock:
+    return home.lock("held")
+
+
+def mirror_for(home: Home, client: str, sample: str) -> Mirror:
+    """The caller holds the lock. Links cannot cross file systems, so if `sample` cannot be linked
+    into the home, the mirror lies in Claude Code's own folder, where the cleanup leaves it."""
+    for known in _mirrors(home):
+        if known.client == client:
+            return known
+    key = hashlib.sha256(os.fsencode(client + home.root)).hexdigest()[:12]
+    root = home.path(_FOLDER, key)
+    beside = os.path.join(client, f"ccarchive-held-{key}")
+    if not _can_link(sample, root) and _can_link(sample, beside):
+        root = beside
+    home.save(f"{_FOLDER}/{key}{_SUFFIX}", {"client": client, "beside": root == beside}, True)
+    system.make_private_folders(root)
+    system.write_file(os.path.join(root, ".gitignore"), [b"*\n"], durable=False)
+    return Mirror(client, root)
+
+
+def listed(home: Home, prefix: str = "") -> list[Held]:
+    found = []
+    for mirror in _mirrors(home):
+        for session, twin in folders.Survey(mirror.root, prefix).transcripts:
+            found.append(Held(session, mirror.client + twin.removeprefix(mirror.root), twin))
+    return found
+
+
+def release(home: Home, sessions: Iterable[str], with_plans: bool = True) -> None:
+    """Let go of these sessions' files. A plan may be shared, so when they were archived, and not
+    excluded or forgotten, it stays until nothing is held any more."""
+    if not _mirrors(home):
+        return
+    gone = set(sessions)
+    with lock(home):
+        for mirror in _mirrors(home):
+            transcripts = folders.Survey(mirror.root).transcripts
+            if all(session in gone for session, _ in transcripts):
+                _remove(home, mirror)
+                continue
+            for session, twin in transcripts:
+                if session in gone:
+                    _let_go(mirror, twin, with_plans)
+
+
+def _let_go(mirror: Mirror, twin: str, with_plans: bool) -> None:
+    plans = []
+    if with_plans:
+        plans = _plans_named_in(mirror, twin)
+    for path in [*folders.side_files(twin, plans).values(), twin]:
+        system.remove(path)
+        with suppress(OSError):  # ends at the mirror's top, which is never empty
+            os.removedirs(os.path.dirname(path))
+
+
+def _plans_named_in(mirror: Mirror, twin: str) -> list[str]:
+    names = [entry.name for entry in system.listing(os.path.join(mirror.root, "plans"))]
+    found: set[str] = set()
+    if names:
+        with system.open_regular(twin) as file:
+            for line in file:
+                if b"plans" in line or b'"slug"' in line:
+                    found.update(n for n in names if os.fsencode(sides.session_of(n)) in line)
+    return sorted(found)
+
+
+def _mirrors(home: Home) -> list[Mirror]:
+    return [mirror for _, mirror in _notes(home)]
+
+
+def _notes(home: Home) -> Iterator[tuple[str, Mirror]]:
+    """A note cannot name a mirror's path, only choose between two, as that path gets deleted."""
+    for entry in system.listing(home.path(_FOLDER)):
+        key = entry.name.removesuffix(_SUFFIX)
+        note = home.load(f"{_FOLDER}/{key}{_SUFFIX}")
+        if key == entry.name or len(key) != 12 or not isinstance(note, dict):
+            continue
+        client = str(note.get("client"))
+        root = home.path(_FOLDER, key)
+        if note.get("beside"):
+            root = os.path.join(client, f"ccarchive-held-{key}")
+        yield entry.path, Mirror(client, root)
+
+
+def _remove(home: Home, mirror: Mirror) -> None:
+    with suppress(FileNotFoundError):
+        shutil.rmtree(mirror.root)
+    for note, known in list(_notes(home)):
+        if known == mirror:
+            system.remove(note)
+    with suppress(OSError):
+        os.rmdir(home.path(_FOLDER))
+
+
+def _can_link(sample: str, folder: str) -> bool:
+    trial = os.path.join(folder, "trial")
+    try:
+        system.make_private_folders(folder)
+        system.remove(trial)
+        os.link(os.path.realpath(sample), trial)
+    except OSError:
+        with suppress(OSError):
+            os.rmdir(folder)
+        return False
+    system.remove(trial)
+    return True
+
+
+def _copy(path: str, twin: str) -> None:
+    with suppress(FileNotFoundError), system.open_regular(path) as file:
+        status = os.fstat(file.fileno())
+        system.write_file(twin, iter(lambda: file.read(1 << 20), b""), durable=False)
+        os.utime(twin, ns=(status.st_atime_ns, status.st_mtime_ns))

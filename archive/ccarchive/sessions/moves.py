@@ -1,0 +1,103 @@
+"""Following a project to its new folder, after it was moved or renamed."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from ccarchive.base import projects, system, times
+from ccarchive.base.errors import BusyError
+from ccarchive.base.home import Home
+from ccarchive.base.projects import Project
+from ccarchive.sessions import policy_file
+from ccarchive.sessions.policy_file import Move
+
+
+class Moves:
+    def __init__(self, moves: list[Move]) -> None:
+        self._moves = moves
+        self._followed: dict[str, str] = {}
+
+    @classmethod
+    def load(cls, home: Home) -> Moves:
+        return cls(policy_file.load(home).moves)
+
+    def current(self, recorded: Project, when: str = "") -> Project:
+        """Where a project is now that was recorded so at the time `when`. A new project in the
+        old folder keeps what was recorded there after the move."""
+        root = recorded.root
+        for move in self._moves:
+            if _lies_in(root, move.old) and (when <= move.time or not os.path.isdir(root)):
+                root = move.new + root[len(move.old) :]
+        if root not in self._followed:
+            self._followed[root] = _through_links(root)
+        root = self._followed[root]
+        if root == recorded.root:
+            return recorded
+        return recorded._replace(root=root)
+
+
+def record(home: Home, old: str, new: str) -> None:
+    with policy_file.editing(home) as known:
+        known.moves.append(Move(old, new, times.stamp()))
+        known.witnesses.pop(old, None)
+
+
+def witness(home: Home, project: Project) -> None:
+    """Note what will recognise this project's folder after a move."""
+    notice(home, project)
+    if _recognises(policy_file.load(home).witnesses.get(project.root, ""), project.root):
+        return
+    found = _witness_of(project.root)
+    if found:
+        with policy_file.editing(home) as known:
+            known.witnesses[project.root] = found
+
+
+def notice(home: Home, project: Project) -> bool:
+    """Record a move if this folder is one that was known under another name."""
+    for old, found in policy_file.load(home).witnesses.items():
+        moved = old != project.root and _recognises(found, project.root)
+        if moved and not _recognises(found, old):
+            with suppress(OSError, BusyError):  # a read-only archive can still be read
+                record(home, old, project.root)
+                witness(home, project)
+                return True
+    return False
+
+
+def _witness_of(root: str) -> str:
+    """A rename keeps a folder's inode. As a new folder can get the inode of a deleted one, a
+    file in it that seldom changes must agree as well."""
+    with suppress(OSError):
+        name = os.path.join(".git", "description")
+        if not os.path.exists(os.path.join(root, name)):
+            files = [e for e in system.listing(root) if e.is_file(follow_symlinks=False)]
+            if not files:
+                return ""
+            name = min(files, key=lambda entry: entry.stat().st_mtime_ns).name
+        return _describe(root, name)
+    return ""
+
+
+def _describe(root: str, name: str) -> str:
+    status = os.stat(os.path.join(root, name))
+    return f"{os.stat(root).st_ino}:{status.st_ino}:{status.st_mtime_ns}:{name}"
+
+
+def _recognises(found: str, root: str) -> bool:
+    try:
+        return bool(found) and _describe(root, found.split(":", 3)[-1]) == found
+    except OSError:
+        return False
+
+
+def _lies_in(folder: str, top: str) -> bool:
+    return system.comparable(folder + os.sep).startswith(system.comparable(top + os.sep))
+
+
+def _through_links(root: str) -> str:
+    """A link may have been left where the project was."""
+    if os.path.isabs(root) and os.path.realpath(root) != root and os.path.isdir(root):
+        return projects.around(root).root
+    return root

@@ -1,0 +1,119 @@
+"""Where a session ran: its project, and every folder that anything recorded ties it to."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from ccarchive.base import projects, system
+from ccarchive.base.patterns import Pattern
+from ccarchive.base.projects import Project
+from ccarchive.claude import folders, slugs
+from ccarchive.claude.beginning import Beginning
+from ccarchive.sessions.moves import Moves
+from ccarchive.sessions.policy_file import PolicyFile
+
+if TYPE_CHECKING:
+    from ccarchive.sessions.catalog import Entry
+
+
+class Place(NamedTuple):
+    session: str
+    project: Project
+    source: str  # the transcript's path in Claude Code's folder
+    foreign: bool = False  # it came by sync
+    parent: str = ""  # the session that this file is a part of
+    also: tuple[str, ...] = ()  # other folders that it ran in
+    held: str = ""  # the transcript's held twin
+
+
+class Places:
+    """Each folder is looked at once, so make a new one for each command or sweep."""
+
+    def __init__(self, known: PolicyFile) -> None:
+        self._known = known
+        self.moves = Moves(known.moves)
+        self._around = cache(projects.around)
+        self._called = cache(slugs.folders_called)
+        self._implied = cache(self._implied_by)
+
+    def of_transcript(
+        self,
+        path: str,
+        start: Beginning | None = None,
+        launch: str = "",
+        session: str = "",
+        held: str = "",
+    ) -> Place:
+        """`start` is read from `path` unless given; `launch` is where a hook says that it runs."""
+        start = start or folders.beginning(folders.readable(path, held))
+        session = session or folders.session_of(path)
+        project = self._project(path, start.launch or launch, start.main_checkout)
+        also = [start.main_checkout]
+        if launch:
+            also += [launch, self._around(launch).root]
+        return Place(session, project, path, False, start.parent(session), tuple(also), held)
+
+    def of_entry(self, entry: Entry) -> Place:
+        project = self.moves.current(entry.project, entry.active)
+        return Place(entry.session, project, entry.source, entry.foreign)
+
+    def now(self, root: str) -> str:
+        """Where a project's folder has moved to, if it has."""
+        return self.moves.current(Project(root, "", root)).root
+
+    def lies_under(self, place: Place, pattern: Pattern) -> bool:
+        """The one rule for `exclude` and for `forget --project`."""
+        launch = place.project.launch
+        noted = self._known.worktrees.get(worktree_key(launch), "")
+        tied = [place.project.root, launch, noted, *place.also]
+        name = slugs.of_transcript(place.source)
+        if folders.config_of(place.source) and not slugs.names(name, launch):
+            # The transcript is filed under another folder than its records name.
+            called = self._called(name)
+            if not called and slugs.may_lie_under(name, pattern):
+                return True
+            tied += called + [self._around(folder).root for folder in called]
+        if any(pattern.holds(folder) for folder in tied):
+            return True
+        return any(extra.holds(folder) for extra in self._implied(pattern) for folder in tied)
+
+    def _implied_by(self, pattern: Pattern) -> list[Pattern]:
+        """The folders that a pattern's projects have moved to, and their worktrees."""
+        found: list[str] = []
+        for move in self._known.moves:
+            if pattern.holds(move.old) or move.old in found:
+                found.append(move.new)
+        if pattern.is_absolute:
+            found += projects.worktrees(pattern.path)
+            for entry in _subfolders(pattern.path):
+                found += projects.worktrees(entry)
+        return [Pattern(folder, literal=True) for folder in found]
+
+    def _project(self, transcript: str, launch: str, main_checkout: str) -> Project:
+        project = self._around(launch)
+        if os.path.isdir(launch):
+            return project
+        # Its folder is gone. A worktree's session may name its checkout, and after a rename the
+        # user may have filed the transcript under the new name.
+        home = self._known.worktrees.get(worktree_key(launch)) or main_checkout
+        if folders.config_of(transcript) and not folders.is_filed_under(transcript, launch):
+            called = self._called(slugs.of_transcript(transcript))
+            if len(called) == 1:
+                home = called[0]
+        if home:
+            project = self._around(home)._replace(launch=launch)
+        return self.moves.current(project)
+
+
+def worktree_key(launch: str) -> str:
+    return hashlib.sha256(os.fsencode(launch)).hexdigest()[:32]
+
+
+def _subfolders(folder: str) -> list[str]:
+    try:
+        return [entry.path for entry in system.listing(folder)]
+    except OSError:
+        return []

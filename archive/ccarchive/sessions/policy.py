@@ -1,0 +1,148 @@
+"""The one rule for what is archived: a session is covered, uncovered, excluded or forgotten."""
+
+from __future__ import annotations
+
+import os
+from enum import StrEnum
+from functools import cached_property
+
+from ccarchive.base import config as configuration
+from ccarchive.base import projects
+from ccarchive.base.config import Config
+from ccarchive.base.errors import BadInputError
+from ccarchive.base.home import Home, client_folder
+from ccarchive.base.patterns import Pattern
+from ccarchive.base.projects import Project
+from ccarchive.claude import folders
+from ccarchive.sessions import moves, policy_file, travelling
+from ccarchive.sessions.places import Place, Places, worktree_key
+from ccarchive.sessions.policy_file import Coverage
+from ccarchive.store import branches
+
+
+class Verdict(StrEnum):
+    COVERED = "covered"
+    UNCOVERED = "uncovered"  # archived only when a hook or the user names it
+    EXCLUDED = "excluded"
+    FORGOTTEN = "forgotten"
+
+
+class Policy:
+    """The rules as they stand when it is made. `also` covers more than was agreed."""
+
+    def __init__(
+        self, home: Home, config: Config | None = None, also: Coverage | None = None
+    ) -> None:
+        self.home = home
+        self.config = config or configuration.load(home)
+        self._known = policy_file.load(home)
+        self.places = Places(self._known)
+        self.coverage = list(self._known.coverage)
+        if also:
+            self.coverage.append(also)
+        self._aliases = travelling.aliases(home, self.config["exclude"])
+        self._patterns = [Pattern(p) for p in [*self.config["exclude"], *self._aliases.patterns]]
+        self._remembered: set[Project] = set()
+
+    def verdict(self, place: Place) -> Verdict:
+        if self.excludes(place):
+            return Verdict.EXCLUDED
+        if self._has_forgotten(place.session, place) or self._has_forgotten(place.parent, place):
+            return Verdict.FORGOTTEN
+        if self._covers(place):
+            return Verdict.COVERED
+        return Verdict.UNCOVERED
+
+    def excludes(self, place: Place) -> bool:
+        """The first step of the verdict."""
+        if self.config.exclusions_unsure:
+            problem = self.config.problem
+            raise BadInputError(f"Archiving is paused, as `exclude` cannot be read. {problem}")
+        if any(self.places.lies_under(place, pattern) for pattern in self._patterns):
+            return True
+        remote = place.project.remote
+        if remote and remote in self._aliases.remotes:
+            return True
+        for project in self.excluded_projects:
+            # A clone on another machine, or the excluded checkout itself after a move.
+            if project.remote == remote and (place.foreign or not os.path.isdir(project.root)):
+                return True
+        return False
+
+    @cached_property
+    def excluded_projects(self) -> list[Project]:
+        """The excluded repositories on this machine that are known to have a git remote."""
+        remotes = dict(self._known.remotes)
+        for pattern in self._patterns:
+            if pattern.is_absolute and os.path.exists(os.path.join(pattern.path, ".git")):
+                project = projects.around(pattern.path)
+                remotes[project.root] = project.remote
+        found = [Project(root, remote, root) for root, remote in remotes.items() if remote]
+        return [project for project in found if self._names(project.root)]
+
+    def remember(self, place: Place) -> None:
+        """Note what the folders say about a live session today, as they may be gone tomorrow.
+        A worktree is deleted when its work is done, and with it the link to its checkout."""
+        project = place.project
+        if project in self._remembered:
+            return
+        self._remembered.add(project)
+        if not os.path.isdir(project.root):
+            return
+        moves.witness(self.home, project)
+        if self._names(project.root):
+            with policy_file.editing(self.home) as known:
+                if project.remote:
+                    known.remotes[project.root] = project.remote
+                if not self._names(project.launch):
+                    known.worktrees[worktree_key(project.launch)] = project.root
+
+    def _names(self, folder: str) -> bool:
+        return any(pattern.holds(folder) for pattern in self._patterns)
+
+    @cached_property
+    def _with_orders(self) -> set[str]:
+        return {b.key for b in branches.of_kind(self.home.repository, branches.FORGOTTEN)}
+
+    def _has_forgotten(self, session: str, place: Place) -> bool:
+        if session not in self._with_orders:
+            return False
+        # Reading the orders needs the git library, which a session's start has no time to import.
+        from ccarchive.sessions import forgotten
+        from ccarchive.store.repository import Repository
+
+        transcript = folders.readable(place.source, place.held)
+        return forgotten.is_forgotten(Repository(self.home), session, transcript)
+
+    def _covers(self, place: Place) -> bool:
+        client = folders.config_of(place.source)
+        for coverage in self.coverage:
+            if coverage.client != client:
+                continue
+            if not coverage.project:
+                return True
+            if Project(self.places.now(coverage.project), "", "").is_home_of(place.project):
+                return True
+        return False
+
+
+def here(scope: str, project: str = "") -> Coverage:
+    """One project, or all, in the folder of Claude Code that this process sees."""
+    return Coverage(scope, client_folder(), project)
+
+
+def cover(home: Home, coverage: Coverage) -> bool:
+    """True if it covers history that nothing covered before."""
+    if coverage in policy_file.load(home).coverage:
+        return False
+    with policy_file.editing(home) as known:
+        before = [c.project for c in known.coverage if c.client == coverage.client]
+        if coverage not in known.coverage:
+            known.coverage.append(coverage)
+    return "" not in before and coverage.project not in before
+
+
+def uncover(home: Home, gone: list[Coverage]) -> None:
+    if set(gone) & set(policy_file.load(home).coverage):
+        with policy_file.editing(home) as known:
+            known.coverage = [coverage for coverage in known.coverage if coverage not in gone]
