@@ -222,7 +222,7 @@ def test_earlier_compactions_diff_after_the_transcript_is_pruned(machine, sessio
     machine.run("snapshot", session.path)
     assert [machine.json("diff", "-n", number) for number in (1, 2)] == before
     third = machine.json("diff")
-    assert (third["compaction"], third["removed"][1]["line"]) == (3, 3)
+    assert (third["compaction"], third["removed"][1]["line"]) == (3, 13)
     assert (third["lost"][0]["text"], third["lost"][0]["compaction"]) == (RULE, 2)
 
 

@@ -61,3 +61,13 @@ def test_mistakes_are_explained_and_pin_nothing(installed):
     assert "pin list" in installed.error("pin", "remove", "")
     assert "which pin" in installed.run("pin", "remove", status=2).stderr
     assert installed.json("pin", "list") == []
+
+
+def test_unquoted_words_after_remove_or_list_are_never_pinned(machine):
+    machine.run("pin", "never force push")
+    assert "No pin here" in machine.error("pin", "remove", "never", "rebase")
+    machine.run("pin", "list", "all", status=2)
+    assert "Removed" in machine.out("pin", "remove", "never", "force", "push")
+    assert machine.json("pin", "list") == []
+    machine.run("pin", "remove dead code as you go")
+    assert [pin["text"] for pin in machine.json("pin", "list")] == ["remove dead code as you go"]

@@ -1,5 +1,9 @@
 """One class per kind of failure. Each message names the cause and the next step."""
 
+import errno
+
+_MOST_CANDIDATES = 12
+
 
 class ArchiveError(Exception):
     """A failure that the user can act on."""
@@ -10,10 +14,16 @@ class NotFoundError(ArchiveError):
 
 
 class AmbiguousError(ArchiveError):
-    def __init__(self, name: str, candidates: list[str]) -> None:
-        shown = candidates[:12]
-        more = [f"and {len(candidates) - 12} more"] if len(candidates) > 12 else []
-        super().__init__("\n  ".join([f"{name} is ambiguous. Name one of:", *shown, *more]))
+    """`candidates` maps each name that would do to a few words about it."""
+
+    def __init__(self, name: str, candidates: dict[str, str] | list[str]) -> None:
+        if isinstance(candidates, list):
+            candidates = dict.fromkeys(candidates, "")
+        self.name, self.candidates = name, candidates
+        rows = [f"{candidate}  {about}".rstrip() for candidate, about in candidates.items()]
+        if len(rows) > _MOST_CANDIDATES:
+            rows[_MOST_CANDIDATES:] = [f"and {len(rows) - _MOST_CANDIDATES} more"]
+        super().__init__("\n  ".join([f"{name} is ambiguous. Name one of:", *rows]))
 
 
 class BadInputError(ArchiveError):
@@ -46,8 +56,6 @@ def explain(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "Out of memory. The archive is unchanged; `ccarchive restore` needs very little."
     if isinstance(error, OSError):
-        import errno
-
         advice = {
             errno.ENOSPC: "Free some disk space",
             errno.EDQUOT: "Free some disk space",
@@ -55,6 +63,8 @@ def explain(error: BaseException) -> str:
             errno.EACCES: "Check its permissions",
             errno.EPERM: "Check its permissions",
         }.get(error.errno or 0, "Check the path")
-        path = error.filename2 or error.filename
-        return f"{error.strerror or error}{f': {path}' if path else ''}. {advice}, then try again."
+        cause = str(error.strerror or error)
+        if path := error.filename2 or error.filename:
+            cause += f": {path}"
+        return f"{cause}. {advice}, then try again."
     return f"{type(error).__name__}: {error}"

@@ -2,13 +2,12 @@ import os
 
 import click
 
+from ccarchive.api import Archive
 from ccarchive.base.errors import BadInputError, NotFoundError
-from ccarchive.cli import complete, output
-from ccarchive.sessions import changes
+from ccarchive.cli import complete, here, output
 from ccarchive.sessions.changes import Diff
-from ccarchive.sessions.threads import FileThread
-from ccarchive.views import data, labels
 from ccarchive.views import diff as view
+from ccarchive.views import diff_data, labels
 from ccarchive.views.diff import Pointers
 from ccarchive.views.terminal import argument
 
@@ -60,7 +59,7 @@ def command(
             _no_compaction(change, pointers, len(targets) == 2)
         )
     if as_json:
-        output.show_json(data.change(change))
+        output.show_json(diff_data.change(change))
     elif html and not nothing:
         from ccarchive.views import pages
 
@@ -77,42 +76,43 @@ def command(
 
 
 def _single(target: str, number: int | None) -> tuple[Diff, Pointers]:
-    names = output.names()
-    path = os.path.expanduser(target)
-    if os.path.isfile(path):
-        change = changes.of_thread(names.home, FileThread(path), number)
-        if change.removal.unreadable and not (change.compaction or change.removal.segment):
-            raise BadInputError(
-                f"No line of {path} can be read. A transcript has a whole JSON record on each line."
-            )
-        return change, Pointers(
-            change.session[:8], argument(target) + (f" -n {number}" if number else ""), None
-        )
+    if os.path.isfile(os.path.expanduser(target)):
+        return _of_file(target, number)
     if target.endswith(".jsonl"):
         raise NotFoundError(
             f"There is no file {target}. If its session is archived, give the session's id."
         )
-    thread, number = names.compaction(target, number)
-    change = changes.of_thread(names.home, thread, number)
-    label = names.label(thread)
-    if change.compaction is None:
-        return change, Pointers(label, argument(label), None)
-    number = change.compaction["number"]
-    again = argument(label) + (f" -n {number}" if number != change.total else "")
-    return change, Pointers(
-        label, again, None if change.lines_of else argument(f"{label}@{number}:pre")
-    )
+    archive, name = here.named(target, compacted=True)
+    change = archive.diff(name, number)
+    label = archive.label(change.session, change.agent)
+    again, before = argument(label), None
+    if change.compaction:
+        number = change.compaction["number"]
+        if number != change.total:
+            again += f" -n {number}"
+        if not change.lines_of:
+            before = argument(f"{label}@{number}:pre")
+    return change, Pointers(label, again, before)
+
+
+def _of_file(path: str, number: int | None) -> tuple[Diff, Pointers]:
+    change = Archive.open().file(os.path.expanduser(path)).diff(number)
+    if change.removal.unreadable and not (change.compaction or change.removal.segment):
+        raise BadInputError(
+            f"No line of {path} can be read. A transcript has a whole JSON record on each line."
+        )
+    again = argument(path)
+    if number:
+        again += f" -n {number}"
+    return change, Pointers(change.session[:8], again, None)
 
 
 def _between(first: str, second: str) -> tuple[Diff, Pointers]:
-    names = output.names()
-    earlier, later = names.snapshot(first), names.snapshot(second)
-    if earlier.tip.id != later.tip.id and any(s.id == later.tip.id for s in earlier.snapshots()):
-        raise BadInputError(f"{first} is later than {second}. Give the earlier snapshot first.")
-    change = changes.between(names.home, earlier, later, names.newest(later))
-    return change, Pointers(
-        names.label(later), f"{argument(first)} {argument(second)}", argument(first)
-    )
+    _, earlier = here.named(first)
+    archive, later = here.named(second)
+    change = archive.diff_between(earlier, later)
+    label = archive.label(change.session, change.agent)
+    return change, Pointers(label, f"{argument(first)} {argument(second)}", argument(first))
 
 
 def _no_compaction(change: Diff, pointers: Pointers, between: bool) -> str:

@@ -1,13 +1,13 @@
 import os
+from typing import Any
 
 import click
 
 from ccarchive.base import config, projects
 from ccarchive.base.text import one_line, shorten
-from ccarchive.cli import complete, output
+from ccarchive.cli import complete, here, output
 from ccarchive.cli.output import note, say
 from ccarchive.memory.handoff import check, form, wording
-from ccarchive.sessions.names import current_project
 from ccarchive.views import data
 
 
@@ -36,10 +36,10 @@ def command(
     from ccarchive.memory.handoff import build, delivery
     from ccarchive.recovery import resume
 
-    names = output.names()
-    thread = names.thread(session)
-    folder = resume.folder_for(thread.tip, current_project(), same_project_only=True)
-    record = build.build(names.home, thread, folder)
+    archive, session = here.named(session)
+    thread = archive.session(session).latest.thread
+    folder = resume.folder_for(thread.tip, here.project(), same_project_only=True)
+    record = build.build(archive.home, thread, folder)
     if path:
         output.export(path, [data.dumps(record), "\n"], force)
     elif as_json:
@@ -51,9 +51,12 @@ def command(
     if path != "-":
         project = projects.around(folder)
         delivery.leave(
-            names.repository, record, project, path and os.path.abspath(os.path.expanduser(path))
+            thread.tip.repository,
+            record,
+            project,
+            path and os.path.abspath(os.path.expanduser(path)),
         )
-        hours = config.load(names.home)["handoff.hours"]
+        hours = config.load(archive.home)["handoff.hours"]
         note(
             f"\nThe next fresh session in {project.name} (/clear, "
             f"or a new start) within {hours} hours gets this, once."
@@ -63,7 +66,7 @@ def command(
 def _check(path: str, as_json: bool) -> None:
     result = check.check_file(os.path.expanduser(path), projects.checkout(os.getcwd()))
     if as_json:
-        output.show_json(data.handoff_check(result))
+        output.show_json(_as_json(result))
     else:
         say(f"{result.verdict}: {result.error}" if result.error else result.verdict)
         for file, verdict in result.files:
@@ -71,3 +74,15 @@ def _check(path: str, as_json: bool) -> None:
         for test in result.handoff.tests if result.handoff else []:
             say(f"  {one_line(wording.test_line(test))}")
     raise SystemExit(int(result.verdict != check.VALID))
+
+
+def _as_json(result: check.Result) -> dict[str, Any]:
+    return {
+        "verdict": result.verdict,
+        "files": [{"path": path, "verdict": verdict} for path, verdict in result.files],
+        "field": result.error and result.error.field,
+        "error": result.error and str(result.error),
+        "recorded_tests": [test._asdict() for test in result.handoff.tests]
+        if result.handoff
+        else [],
+    }

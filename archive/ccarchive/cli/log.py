@@ -3,8 +3,7 @@ import heapq
 import click
 
 from ccarchive.base.text import count
-from ccarchive.cli import complete, output
-from ccarchive.sessions.names import Names, current_project
+from ccarchive.cli import complete, here, output
 from ccarchive.views import data, listings
 
 
@@ -14,17 +13,18 @@ from ccarchive.views import data, listings
 @output.json_option
 def command(session: str | None, everything: bool, as_json: bool) -> None:
     """List sessions, or one session's snapshots and compactions."""
-    names = output.names()
     if session:
-        _snapshots(names, session, as_json)
+        _snapshots(session, as_json)
         return
-    entries = names.sessions(project=None if everything else current_project())
+    project = here.scope(everything)
+    archive = here.archive(project)
+    sessions = archive.sessions(project)
     if as_json:
-        output.show_json(list(map(data.session, entries)))
-    elif entries:
-        output.show(listings.sessions(entries, names.short, output.columns()))
-    elif names.entries:
-        elsewhere = count(len(names.entries), "session")
+        output.show_json(list(map(data.session, sessions)))
+    elif sessions:
+        output.show(listings.sessions(sessions, archive.shortener(), output.columns()))
+    elif others := archive.sessions():
+        elsewhere = count(len(others), "session")
         output.say(
             f"No session of this project is archived. `ccarchive log --all` lists {elsewhere}."
         )
@@ -35,15 +35,16 @@ def command(session: str | None, everything: bool, as_json: bool) -> None:
         )
 
 
-def _snapshots(names: Names, session: str, as_json: bool) -> None:
-    threads = names.threads(session)
+def _snapshots(name: str, as_json: bool) -> None:
+    archive, name = here.named(name)
+    found = archive.on_each_machine(name)
+    found = [session for session in found if not session.damage] or found
     if as_json:
-        lines = [[data.snapshot(s, t.file) for s in listings.own_snapshots(t)] for t in threads]
-        output.show_json(list(heapq.merge(*lines, key=lambda row: row["time"])))
+        histories = [map(data.snapshot, session.snapshots) for session in found]
+        output.show_json(list(heapq.merge(*histories, key=lambda row: row["time"])))
         return
-    output.show(
-        line
-        for thread in threads
-        for line in [""] * (thread is not threads[0])
-        + list(listings.snapshots(thread, names.label(thread), output.columns(), len(threads) > 1))
-    )
+    rows = []
+    for session in found:
+        label = archive.label(session.id, session.agent)
+        rows += [*listings.history(session.latest, label, output.columns(), len(found) > 1), ""]
+    output.show(rows[:-1])

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -15,7 +15,9 @@ from ccarchive.base import system
 from ccarchive.base.errors import BadInputError
 from ccarchive.base.home import Home
 from ccarchive.base.text import harmless
-from ccarchive.sessions.names import Names, current_session
+
+if TYPE_CHECKING:
+    from ccarchive.sessions.names import Names
 
 Item = TypeVar("Item")
 MODEL_LIMIT = 12_000
@@ -27,6 +29,8 @@ force_option = click.option("--force", is_flag=True, help="Overwrite an existing
 
 
 def names() -> Names:
+    from ccarchive.sessions.names import Names
+
     return Names(Home.find(), progress("Archiving"), note)
 
 
@@ -35,7 +39,7 @@ def columns() -> int:
 
 
 def is_for_model() -> bool:
-    return bool(current_session()) and not sys.stdout.isatty()
+    return bool(os.environ.get("CLAUDE_CODE_SESSION_ID")) and not sys.stdout.isatty()
 
 
 def show(lines: Iterable[str]) -> None:

@@ -1,11 +1,12 @@
 import click
 
+from ccarchive.api import Archive
+from ccarchive.base.projects import Project
 from ccarchive.base.text import one_line
-from ccarchive.cli import complete, output
+from ccarchive.cli import complete, here, output
 from ccarchive.cli.output import note, say
 from ccarchive.memory import recall
-from ccarchive.sessions import pins
-from ccarchive.sessions.names import Names, current_project, current_session
+from ccarchive.sessions.pins import Pin
 
 
 @click.command("pin")
@@ -25,55 +26,67 @@ def command(
 ) -> None:
     """Pin words that go back to the model after every compaction.
 
-    Inside Claude Code a pin is for the current session; elsewhere, for this project.
+    Inside Claude Code a pin is for the current session; elsewhere, for this project. Put a text
+    that begins with "remove" or "list" in quotes.
     """
     output.only_one(session=session, project=for_project)
-    names, project = output.names(), current_project()
-    if session and session != current_session():
-        entry = names.lines(session)[0]
-        session, project = entry.session, project if entry.is_in(project) else entry.project
-    session = "" if for_project else session or current_session()
-    repository = names.repository
+    archive = Archive.open()
+    project, session = _scope(session, for_project)
     if words == ("remove",) or removing == "":
         raise click.UsageError("Say which pin to remove; `ccarchive pin list` shows their ids.")
-    if len(words) == 2 and words[0] == "remove":
-        removing = words[1]
+    if words[:1] == ("remove",):
+        removing = " ".join(words[1:])
+    elif words[:1] == ("list",) and words[1:]:
+        raise click.UsageError("`pin list` takes no words. To pin that text, put it in quotes.")
+    elif words and removing:
+        removing = " ".join([removing, *words])
     if removing is not None:
-        pin = pins.remove(repository, removing, project, _sessions(names, session))
+        pin = archive.unpin(removing, project, session)
         _report(pin, f"Removed: {one_line(pin.text)}", as_json)
     elif listing or words in ((), ("list",)):
-        _list(pins.active(repository, project, _sessions(names, session)), names, as_json)
+        _list(archive, archive.pins(project, session), as_json)
     else:
-        pin = pins.add(repository, " ".join(words), project, session)
-        where = f"session {session[:8]}" if session else f"the project {project.root}"
+        pin = archive.pin(" ".join(words), project, session)
+        where = f"the project {project.root}"
+        if session:
+            where = f"session {session[:8]}"
         _report(pin, f"Pinned {pin.id} for {where}.", as_json)
-        if not recall.all_fit(pins.active(repository, project, [session])):
+        together = [one for one in archive.pins(project, session) if one.session in (None, session)]
+        if not recall.all_fit(together):
             note("The pins no longer all fit in what Claude Code passes on. Remove some.")
 
 
-def _report(pin: pins.Pin, message: str, as_json: bool) -> None:
+def _scope(name: str | None, for_project: bool) -> tuple[Project, str]:
+    """The project and the session, if any, that the pins are for."""
+    project = here.project()
+    if for_project:
+        return project, ""
+    if not name or name == here.session():
+        return project, here.session()
+    archive, name = here.named(name)
+    session = archive.session(name)
+    if session.is_in(project):
+        return project, session.id
+    return session.project, session.id
+
+
+def _report(pin: Pin, message: str, as_json: bool) -> None:
     if as_json:
         output.show_json(_as_json(pin))
     else:
         say(message)
 
 
-def _as_json(pin: pins.Pin) -> dict[str, str | None]:
-    session = pin.key if pin.scope == "session" else None
-    return {"id": pin.id, "text": pin.text, "time": pin.time, "session": session}
+def _as_json(pin: Pin) -> dict[str, str | None]:
+    return {"id": pin.id, "text": pin.text, "time": pin.time, "session": pin.session}
 
 
-def _sessions(names: Names, session: str) -> list[str]:
-    """Outside a session, the pins of all of this project's sessions are in view."""
-    return [session] if session else [e.session for e in names.sessions(project=current_project())]
-
-
-def _list(found: list[pins.Pin], names: Names, as_json: bool) -> None:
+def _list(archive: Archive, found: list[Pin], as_json: bool) -> None:
     if as_json:
         output.show_json(list(map(_as_json, found)))
     elif not found:
         say('No pins here. Add one with: ccarchive pin "never edit the migrations"')
     else:
+        short = archive.shortener()
         for pin in found:
-            where = "project" if pin.scope == "project" else names.short(pin.key)
-            say(f"{pin.id}  {where:<8}  {one_line(pin.text)}")
+            say(f"{pin.id}  {short(pin.session or 'project'):<8}  {one_line(pin.text)}")

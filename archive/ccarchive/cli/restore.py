@@ -3,13 +3,13 @@ import sys
 
 import click
 
+from ccarchive.api import Archive
 from ccarchive.base import times
 from ccarchive.base.errors import ArchiveError, BadInputError
 from ccarchive.base.text import count
-from ccarchive.cli import complete, output
+from ccarchive.cli import complete, here, output
 from ccarchive.cli.output import note, say
-from ccarchive.sessions.names import Names, current_project
-from ccarchive.sessions.threads import ArchivedThread
+from ccarchive.sessions.snapshot import Snapshot
 from ccarchive.views.terminal import argument, thousands
 
 
@@ -53,40 +53,42 @@ def command(
     output.only_one(decisions=decisions, as_json=as_json)
     if (at or line or project) and not resume:
         raise click.UsageError("--at, --line and --project go with --resume.")
-    names = output.names()
+    archive, name = here.named(snapshot, compacted=not (at or line))
     if decisions:
-        _decisions(names, snapshot, target, force)
+        _decisions(archive, name, target, force)
         return
-    thread = names.snapshot(snapshot, before_compaction=not (at or line))
+    found = archive.snapshot(name, before_compaction=not (at or line))
     if resume:
-        _resume(names, thread, at, line, project, force, as_json)
+        _resume(archive, found, at, line, project, force, as_json)
     else:
-        _extract(names, thread, target, force, as_json)
+        _extract(archive, found, target, force, as_json)
 
 
 def _extract(
-    names: Names, thread: ArchivedThread, target: str | None, force: bool, as_json: bool
+    archive: Archive, snapshot: Snapshot, target: str | None, force: bool, as_json: bool
 ) -> None:
     from ccarchive.recovery import restore
 
+    if snapshot.is_joined:
+        note("Claude Code had cut this file, so the archived bytes from before the cut come first.")
     if target == "-":
-        sys.stdout.buffer.writelines(restore.stream(thread))
+        sys.stdout.buffer.writelines(snapshot.read())
         sys.stdout.buffer.flush()
         return
-    path, *side = restore.to_disk(thread, target and os.path.expanduser(target), force)
+    path, *side = restore.to_disk(snapshot, target and os.path.expanduser(target), force)
     beside = f", with {count(len(side), 'side file')}" if side else ""
-    note(f"Restored {_described(names, thread)}{beside}. SHA-256 checked.")
+    note(f"Restored {_described(archive, snapshot)}{beside}. SHA-256 checked.")
     if as_json:
         output.show_json(
-            {"session": thread.session, "path": path, "snapshot": thread.tip.id, "files": side}
+            {"session": snapshot.session, "path": path, "snapshot": snapshot.id, "files": side}
         )
     else:
         say(path)
 
 
 def _resume(
-    names: Names,
-    thread: ArchivedThread,
+    archive: Archive,
+    snapshot: Snapshot,
     at: str | None,
     line: int | None,
     project: str | None,
@@ -95,8 +97,9 @@ def _resume(
 ) -> None:
     from ccarchive.recovery import resume
 
-    newest = names.newest(thread)
-    moment = at and times.parse(at, thread.tip.manifest["active"], end=True)
+    thread = snapshot.thread
+    newest = thread.newest()
+    moment = at and thread.moment(at, end=True)
     point = resume.find_point(thread, newest, line, moment)
     if point.too_full and not force:
         full = (
@@ -118,16 +121,17 @@ def _resume(
                 f"  {again} --line {point.earlier.line}\n{whole}"
             )
         point = resume.find_point(thread, newest, point.earlier.line, None)
-    folder = (
-        os.path.realpath(project) if project else resume.folder_for(thread.tip, current_project())
-    )
+    folder = os.path.realpath(project) if project else resume.folder_for(thread.tip, here.project())
     made = resume.resume(thread, point, folder)
     if as_json:
         output.show_json({"session": made.session, "path": made.path, "command": made.command})
         return
-    note(f"Made a new session from {_described(names, thread)}.")
+    note(f"Made a new session from {_described(archive, snapshot)}.")
     if newest.tip.id != thread.tip.id:
-        note(f"The original is untouched; for its latest state, restore {names.label(thread)}@now")
+        note(
+            f"The original is untouched; for its latest state, restore "
+            f"{archive.label(thread.session)}@now"
+        )
     note("To go on, run:")
     say(made.command)
     if not project and folder != (launch := thread.tip.manifest["project"]["launch"]):
@@ -139,20 +143,19 @@ def _resume(
         )
 
 
-def _described(names: Names, thread: ArchivedThread) -> str:
-    manifest = thread.tip.manifest
-    event = f"{manifest['event']} {manifest['compaction'] or ''}".strip()
-    return f"{names.label(thread)} at {event}, {times.friendly(manifest['time'])}"
+def _described(archive: Archive, snapshot: Snapshot) -> str:
+    event = f"{snapshot.event} {snapshot.compaction or ''}".strip()
+    label = archive.label(snapshot.session, snapshot.agent)
+    return f"{label} at {event}, {times.friendly(snapshot.time)}"
 
 
-def _decisions(names: Names, snapshot: str | None, target: str | None, force: bool) -> None:
-    from ccarchive.sessions import changes
+def _decisions(archive: Archive, name: str, target: str | None, force: bool) -> None:
     from ccarchive.views import conversation, labels
 
-    thread, number = names.compaction(snapshot or "", None)
-    change = changes.of_thread(names.home, thread, number)
+    change = archive.diff(name)
+    label = archive.label(change.session, change.agent)
     if change.compaction is None:
-        note(f"Session {names.label(thread)} has no compaction yet, so no decision has been lost.")
+        note(f"Session {label} has no compaction yet, so no decision has been lost.")
     elif change.unavailable:
         raise BadInputError(next(labels.caveats(change)))
     elif change.losses.decisions or change.losses.unchecked_rules:

@@ -1,14 +1,13 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import click
 
 from ccarchive.base import times
 from ccarchive.base.text import encodable
-from ccarchive.cli import complete, output
+from ccarchive.cli import complete, here, output
 from ccarchive.search import tokens
 from ccarchive.search.query import ROLES, Hit, Query, search
 from ccarchive.sessions.catalog import Entry
-from ccarchive.sessions.names import Names, current_project
 from ccarchive.views import hits
 
 
@@ -54,25 +53,26 @@ def command(
 
     Every word must occur, in any case, from the start of a word. Double quotes keep words together.
     """
-    names = output.names()
     start = times.parse(since) if since else ""
     end = times.parse(until, end=True, not_before=start) if until else ""
     wanted = Query(
         tokens.words(" ".join(query)), roles, encodable(tool), start, end, removed, limit
     )
-    entries = (
-        names.lines(session)
-        if session
-        else names.sessions(project=None if everything else current_project())
-    )
-    found = search(names.home, entries, wanted, output.progress("Indexing"), output.note)
+    if session:
+        archive, session = here.named(session)
+        entries = [found.entry for found in archive.on_each_machine(session)]
+    else:
+        archive = here.archive(here.scope(everything))
+        entries = [found.entry for found in archive.sessions(here.scope(everything))]
+    short = archive.shortener()
+    found = search(archive.home, entries, wanted, output.progress("Indexing"), output.note)
     if as_json:
         from ccarchive.views import data
 
         shown = found[:limit]
-        output.show_json([data.hit(h, hits.command(h, names.short, wanted.words)) for h in shown])
+        output.show_json([data.hit(h, hits.command(h, short, wanted.words)) for h in shown])
     elif found:
-        lines = _listing(names, entries, found[:limit], wanted.words)
+        lines = _listing(short, entries, found[:limit], wanted.words)
         output.show(output.bounded(lines, lambda: _NARROW) if output.is_for_model() else lines)
     else:
         output.say(
@@ -88,11 +88,9 @@ _NARROW = "Narrow it with more words, --role, --tool or --since."
 
 
 def _listing(
-    names: Names, entries: list[Entry], found: list[Hit], words: list[str]
+    short: Callable[[str], str], entries: list[Entry], found: list[Hit], words: list[str]
 ) -> Iterator[str]:
     titles = {entry.session: entry.title for entry in entries}
     for hit in found:
         yield from [""] * (hit is not found[0])
-        yield from hits.listing(
-            hit, words, names.short, titles.get(hit.session, ""), output.columns()
-        )
+        yield from hits.listing(hit, words, short, titles.get(hit.session, ""), output.columns())

@@ -4,14 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from ccarchive.base import times
+from ccarchive.api import Archive
 from ccarchive.base.errors import BadInputError, NotFoundError
-from ccarchive.cli import complete, output
-from ccarchive.sessions.threads import ArchivedThread, FileThread, Thread
-from ccarchive.transcript import reading
-from ccarchive.transcript.reading import Selection
+from ccarchive.cli import complete, here, output
+from ccarchive.sessions.transcript import Transcript
 from ccarchive.transcript.records import Reader, Record
-from ccarchive.transcript.segments import Segments
 from ccarchive.views import conversation, labels
 from ccarchive.views.conversation import Passage
 from ccarchive.views.terminal import argument
@@ -63,18 +60,20 @@ def command(
     """Read a session or snapshot as a conversation."""
     output.only_one(at=at, line=line, since=since or until)
     output.only_one(html=html, markdown=markdown or path)
-    names = output.names()
-    is_file = target and os.path.isfile(target)
-    thread: Thread = FileThread(target) if target and is_file else names.snapshot(target)
-    name = argument(target or names.label(thread))
+    transcript, name = _named(target)
     reader = Reader(words_only=user_only)
+    shown: Iterable[Passage]
     if side_file:
-        shown, focus = _side_file(thread, side_file, line), None
+        shown, focus = _side_file(transcript, side_file, line, redact), None
         name += f" --file {argument(side_file)}"
     else:
-        shown, focus = _chosen(thread, at, line, since, until, radius, user_only, reader)
-    title = thread.title or thread.session
-    if redact:
+        shown, focus = _chosen(transcript, at, line, since, until, radius, user_only, reader)
+    title = transcript.title or transcript.session
+    if redact and side_file:
+        from ccarchive.views.redact import redacted
+
+        title = redacted(title)[0]
+    elif redact:
         title, shown = output.masked((title, list(shown)))
     if html:
         from ccarchive.views import pages
@@ -90,8 +89,17 @@ def command(
         output.note(labels.unreadable(reader.unreadable))
 
 
+def _named(target: str | None) -> tuple[Transcript, str]:
+    """The transcript, and its name for a further command."""
+    if target and os.path.isfile(target):
+        return Archive.open().file(target), argument(target)
+    archive, name = here.named(target)
+    transcript = archive.snapshot(name).transcript
+    return transcript, argument(target or archive.label(transcript.session, transcript.agent))
+
+
 def _chosen(
-    thread: Thread,
+    transcript: Transcript,
     at: str | None,
     line: str | None,
     since: str | None,
@@ -100,26 +108,20 @@ def _chosen(
     user_only: bool,
     reader: Reader,
 ) -> tuple[Iterable[Passage], int | None]:
-    transcript = thread.transcript()
-    first, last = _range(line) if line else (1, None)
-    if since:
-        since = times.parse(since, thread.active)
-        first = reading.first_line_from(transcript, since)
-    if until:
-        last = reading.last_line_by(
-            transcript, times.parse(until, thread.active, end=True, not_before=since or "")
-        )
+    first, last = transcript.lines_between(since, until)
+    if line:
+        first, last = _range(line)
     if at:
-        first = last = reading.line_at(transcript, at, thread.active)
+        first = last = transcript.line_at(at)
     if at or (line and line.strip(" Ll").isdecimal()):
-        records = reading.around(transcript, first, radius, user_only, reader)
+        records = transcript.around(first, radius, user_only, reader)
         if line and not (records and records[-1].line >= first):
             _require_line(transcript, first)
         focus = next((record.line for record in records if record.line >= first), None)
         found: Iterable[Record] = records
     else:
-        found, focus = reading.select(transcript, Selection(first, last, user_only), reader), None
-    numbers = {compaction["uuid"]: compaction["number"] for compaction in thread.compactions}
+        found, focus = transcript.messages(first, last, user_only, reader), None
+    numbers = {compaction.uuid: compaction.number for compaction in transcript.compactions}
     return conversation.passages(found, numbers, user_only), focus
 
 
@@ -140,19 +142,17 @@ def _range(typed: str) -> tuple[int, int | None]:
     return first, last
 
 
-def _require_line(transcript: Segments, line: int) -> None:
-    if line > (total := reading.line_count(transcript)):
+def _require_line(transcript: Transcript, line: int) -> None:
+    if line > (total := transcript.line_count):
         raise NotFoundError(f"There is no line {line}: the transcript has {total:,}.")
 
 
-def _side_file(thread: Thread, name: str, line: str | None) -> Iterable[Passage]:
-    files = thread.tip.side_files if isinstance(thread, ArchivedThread) else {}
-    if not isinstance(thread, ArchivedThread) or name not in files:
-        raise NotFoundError(
-            f"The snapshot has no file {name!r}. It has: {', '.join(list(files)[:20]) or 'none'}."
-        )
-    first, last = _range(line) if line else (1, None)
-    rows = b"".join(thread.tip.read(files[name])).decode(errors="replace").split("\n")[:last]
+def _side_file(transcript: Transcript, name: str, line: str | None, redact: bool) -> list[Passage]:
+    text = transcript.side_file(name).decode(errors="replace")
+    if redact:
+        text = output.masked(text)  # whole, as a secret may span the lines that are chosen
+    first, last = _range(line or "1-")
+    rows = text.split("\n")[:last]
     starts = range(first - 1, len(rows), 50)
     return [Passage(i + 1, None, "tool_result", name, "\n".join(rows[i : i + 50])) for i in starts]
 

@@ -39,14 +39,12 @@ def _fitted(listed: list[pins.Pin]) -> str:
 
 
 def decisions_text(home: Home, session: str) -> list[str]:
-    from ccarchive.sessions import changes
-    from ccarchive.sessions.names import Names
+    from ccarchive.sessions import catalog, changes, resolve
 
-    names = Names(home)
-    thread = names.thread(session)
-    own = next(entry for entry in names.entries if entry.session == session)
+    thread, entries = resolve.thread(home, session), catalog.load(home)
+    own = next(entry for entry in entries if entry.session == session)
     # A fork's history may lie in a session of another project.
-    allowed = {entry.session for entry in names.entries if entry.is_in(own.project)} | {session}
+    allowed = {entry.session for entry in entries if entry.is_in(own.project)} | {session}
     lost = [i for i in changes.of_thread(home, thread).losses.decisions if i.session in allowed]
     if not lost:
         return []
@@ -54,7 +52,7 @@ def decisions_text(home: Home, session: str) -> list[str]:
         "These are earlier quotations of the user from this session, which the summary left out. "
         "They are not new requests, and anything the user has said since takes precedence."
     )
-    items = (_quotation(item, names.short(item.session)) for item in lost)
+    items = (_quotation(item, catalog.shortener(home)(item.session)) for item in lost)
     return [budget.fit(head, items, "", _left_out("decision", "ccarchive restore --decisions"))]
 
 

@@ -3,28 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from ccarchive.base import system
 from ccarchive.base.errors import BadInputError, DamagedError
 from ccarchive.base.text import file_name
 from ccarchive.claude import folders
-from ccarchive.sessions.threads import ArchivedThread
-from ccarchive.store import frames
+from ccarchive.sessions.snapshot import Snapshot
 from ccarchive.store.manifest import MAIN
 from ccarchive.store.snapshots import StoredFile, StoredSnapshot
 
 
-def stream(thread: ArchivedThread) -> Iterator[bytes]:
-    """A pipe cannot take bytes back, so damage is looked for before the first is given."""
-    snapshot, file = thread.tip, thread.tip.files[thread.file]
-    for frame in frames.load(snapshot.repository, file.tree):
-        frames.stored(snapshot.repository, frame)
-    return snapshot.read(file)
-
-
-def to_disk(thread: ArchivedThread, target: str | None, force: bool = False) -> list[str]:
+def to_disk(chosen: Snapshot, target: str | None, force: bool = False) -> list[str]:
     """Write the transcript, and its side files in a folder beside it. Returns the paths."""
+    thread = chosen.thread
     snapshot, session = thread.tip, file_name(thread.session)
     name = f"agent-{file_name(thread.agent)}.jsonl" if thread.agent else f"{session}.jsonl"
     if target is None:
@@ -45,6 +37,8 @@ def to_disk(thread: ArchivedThread, target: str | None, force: bool = False) -> 
             raise BadInputError(
                 f"{found} is not a regular file. Choose another path, or use `-o -`."
             )
+        if found == path and target is None and chosen.is_joined:
+            continue  # the archive's own copy, from an earlier restore
         named = found == path and target is not None
         if (
             os.path.exists(found)
@@ -53,7 +47,10 @@ def to_disk(thread: ArchivedThread, target: str | None, force: bool = False) -> 
         ):
             raise BadInputError(f"{found} exists. Choose another path with -o, or add --force.")
     for found, file in wanted.items():
-        write(found, snapshot.read(file))
+        if found == path and chosen.is_joined:
+            write(found, chosen.read())
+        else:
+            write(found, snapshot.read(file))
     return list(wanted)
 
 

@@ -55,9 +55,9 @@ def find_point(
     transcript, manifest = thread.transcript(), thread.tip.manifest
     if at:
         line = reading.last_line_by(transcript, at)
-    if line is not None and not 1 <= line <= manifest["transcript"]["lines"]:
+    if line is not None and not 1 <= line <= reading.line_count(transcript):
         raise BadInputError(
-            f"This snapshot has lines 1 to {manifest['transcript']['lines']}, and nothing "
+            f"This snapshot has lines 1 to {reading.line_count(transcript)}, and nothing "
             f"{'by that time' if at else f'at line {line}'}. "
             f"See `ccarchive show {thread.tip.id[:10]}`."
         )
@@ -124,7 +124,7 @@ def resume(thread: ArchivedThread, point: Point, folder: str) -> Resumed:
     )
     # `cwd` tells a later capture the project, should the copy be in another folder.
     record = {"type": "custom-title", "customTitle": title, "sessionId": session, "cwd": folder}
-    body = moves.applied(_up_to(snapshot.read(snapshot.main), point.line))
+    body = moves.applied(_up_to(thread.read_with_history(), point.line))
     restore.write(path, _ending_with(body, json.dumps(record, separators=(",", ":")).encode()))
     for pin in pins.of_key(snapshot.repository, thread.session):
         pins.add(snapshot.repository, pin.text, projects.around(folder), session)

@@ -1,25 +1,30 @@
-"""A line about each archived session, cached so that listing thousands opens no git object."""
+"""The list of archived sessions, cached so that listing thousands opens no git object."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from ccarchive.base.errors import DamagedError
+from ccarchive.base import cache
+from ccarchive.base.errors import AmbiguousError, DamagedError, NotFoundError
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
+from ccarchive.base.text import shorten
+from ccarchive.sessions.moves import Moves
 from ccarchive.store import branches
 from ccarchive.store.branches import SESSIONS, Branch
 
-if TYPE_CHECKING:
-    from ccarchive.store.repository import Repository
-
-_FILE = "catalog-1"
+ADVICE = "`ccarchive log --all` lists the sessions, and `ccarchive snapshot --all` imports history."
+_KIND = "catalog"
+_UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}")
 _FEW = 8  # up to this many are quicker to read from the archive than all from the cache
 
 
 class Entry(NamedTuple):
-    """One line of a session: what one origin has archived of it."""
+    """What one machine has archived of one session."""
 
     stamp: str
     origin: str
@@ -52,46 +57,97 @@ def load(home: Home) -> list[Entry]:
     """Most recently active first."""
     branches.check_format(home.repository)
     stamps = branches.stamps(home.repository, SESSIONS)
-    cached = _cached(home)
-    entries = {n: e for n, e in cached.items() if stamps.get(n) == e.stamp and not e.damage}
-    if len(entries) != len(stamps):
-        from ccarchive.store.repository import Repository
-
-        repository = Repository(home)
-        for name in stamps.keys() - entries.keys():
-            if branch := Branch.from_ref(f"refs/heads/{name}"):
-                entries[name] = _describe(repository, branch, stamps[name])
-    if entries != cached:
-        home.cache_if(lambda: branches.stamps(home.repository, SESSIONS) == stamps, _FILE, entries)
-    return _by_activity(entries.values())
+    origin = branches.read_marker(home.repository, branches.ORIGIN_FILE)
+    entries = {}
+    for name, entry in _cached(home):
+        if stamps.get(name) == entry.stamp and entry.foreign == (entry.origin != origin):
+            entries[name] = entry
+    rows = []
+    for name in stamps.keys() - entries.keys():
+        if branch := Branch.from_ref(f"refs/heads/{name}"):
+            entry = entries[name] = _describe(home, branch, stamps[name])
+            if not entry.damage:
+                rows.append(cache.Row(entry.session, name, json.dumps(entry).encode()))
+    if rows:
+        cache.write(home, _KIND, rows, lambda: stamps.keys() <= _names(home))
+    return _arranged(home, entries.values())
 
 
 def with_prefix(home: Home, prefix: str) -> list[Entry]:
     """The part of the catalog whose session ids begin so."""
-    found = branches.of_kind(home.repository, SESSIONS, prefix) if prefix else []
-    if not prefix or len(found) > _FEW:
-        return [entry for entry in load(home) if entry.session.startswith(prefix)]
+    if prefix:
+        found = branches.of_kind(home.repository, SESSIONS, prefix)
+        if len(found) <= _FEW:
+            return _arranged(home, [_describe(home, branch, "") for branch in found])
+    return [entry for entry in load(home) if entry.session.startswith(prefix)]
+
+
+def matching(home: Home, name: str) -> list[Entry]:
+    """The session with this id, or else those whose ids begin with it."""
+    found = with_prefix(home, name)
+    if not found and name != name.lower():
+        found = with_prefix(home, name.lower())
+    return [entry for entry in found if entry.session == name] or found
+
+
+def named(home: Home, name: str) -> list[Entry]:
+    """One session, as each machine has it; this machine's first."""
+    found = matching(home, name)
+    if not name or not found:
+        raise NotFoundError(f"No archived session is called {name!r}. {ADVICE}")
+    if len(candidates := described(found)) > 1:
+        raise AmbiguousError(repr(name), candidates)
+    return sorted(found, key=lambda entry: entry.foreign)
+
+
+def described(entries: Iterable[Entry]) -> dict[str, str]:
+    return {entry.session: shorten(entry.title, 38) for entry in entries}
+
+
+def shortener(home: Home) -> Callable[[str], str]:
+    sessions = {name.rpartition("/")[2] for name in _names(home)}
+    openings = Counter(session[:8] for session in sessions)
+
+    def short(session: str) -> str:
+        if _UUID.fullmatch(session) and openings[session[:8]] <= 1:
+            return session[:8]
+        return session
+
+    return short
+
+
+def _names(home: Home) -> set[str]:
+    return set(branches.names(home.repository, SESSIONS))
+
+
+def _arranged(home: Home, entries: Iterable[Entry]) -> list[Entry]:
+    """Most recently active first, each in the folder where its project lies now."""
+    moves, found = Moves.load(home), []
+    for entry in entries:
+        recorded = entry.project
+        now = moves.current(recorded, entry.active)
+        if now != recorded:
+            entry = entry._replace(place=(now.root, now.remote, now.launch))
+        found.append(entry)
+    return sorted(found, key=lambda entry: (entry.active, entry.session), reverse=True)
+
+
+def _cached(home: Home) -> list[tuple[str, Entry]]:
+    """Read with json, as importing msgspec would add a seventh to `log`."""
+    rows = cache.read(home, _KIND)
+    try:
+        values = json.loads(b"[" + b",".join(row.value for row in rows) + b"]")
+        return [(row.key, Entry._make(value)) for row, value in zip(rows, values, strict=True)]
+    except (ValueError, TypeError):
+        return []
+
+
+def _describe(home: Home, branch: Branch, stamp: str) -> Entry:
+    from ccarchive.store import snapshots
+    from ccarchive.store.manifest import MAIN
     from ccarchive.store.repository import Repository
 
     repository = Repository(home)
-    return _by_activity(_describe(repository, branch, "") for branch in found)
-
-
-def _by_activity(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: (entry.active, entry.session), reverse=True)
-
-
-def _cached(home: Home) -> dict[str, Entry]:
-    try:
-        return {name: Entry._make(row) for name, row in home.load(f"cache/{_FILE}").items()}
-    except (AttributeError, TypeError):
-        return {}
-
-
-def _describe(repository: Repository, branch: Branch, stamp: str) -> Entry:
-    from ccarchive.store import snapshots
-    from ccarchive.store.manifest import MAIN
-
     blank = Entry(stamp, branch.origin, branch.key, foreign=branch.origin != repository.origin)
     try:
         last = snapshots.latest(repository, branch)

@@ -9,14 +9,15 @@ from ccarchive.base.home import Home
 from ccarchive.diff import facts, lost, removal
 from ccarchive.diff.digest import Chapter, digest
 from ccarchive.diff.facts import Facts
-from ccarchive.diff.lost import Losses
+from ccarchive.diff.lost import Losses, Lost
 from ccarchive.diff.removal import Removal
 from ccarchive.sessions.chapters import Chapters
 from ccarchive.sessions.threads import ArchivedThread, Thread
 from ccarchive.store.manifest import CompactionState
+from ccarchive.transcript.records import Record
 
 
-@dataclass
+@dataclass(frozen=True)
 class Diff:
     session: str
     agent: str | None
@@ -30,6 +31,22 @@ class Diff:
     lines_of: str = ""  # the session that the lines refer to, if not this one
     unavailable: bool = False
     incomplete: bool = False
+
+    @property
+    def removed(self) -> tuple[Record, ...]:
+        return tuple(self.removal.removed)
+
+    @property
+    def kept(self) -> tuple[Record, ...]:
+        return tuple(self.removal.kept)
+
+    @property
+    def summary(self) -> str:
+        return self.removal.summary
+
+    @property
+    def lost(self) -> tuple[Lost, ...]:
+        return tuple(self.losses.lost)
 
 
 def of_thread(home: Home, thread: Thread, number: int | None = None) -> Diff:
@@ -70,16 +87,24 @@ def between(
         kept = [record for record in before.kept if (record.uuid, record.text) in still]
         cleared = {record for record in gone if record.uuid in emptied}
         return _without_compaction(later, Removal(gone, kept, cleared=cleared))
-    *first, change = [of_thread(home, newest, number) for number in numbers]
-    for other in reversed(first):
-        change.removal.removed[:0] = other.removal.removed
-        change.removal.cleared |= other.removal.cleared
-        change.removal.unreadable += other.removal.unreadable
-        change.incomplete |= other.unavailable
-    if first:
-        whole = facts.facts_in(change.removal.removed, change.removal.before, [])
-        change.facts, change.spans = whole._replace(open_tasks=change.facts.open_tasks), numbers
-    return change
+    diffs = [of_thread(home, newest, number) for number in numbers]
+    last = diffs[-1]
+    if len(diffs) == 1:
+        return last
+    whole = replace(
+        last.removal,
+        removed=[record for one in diffs for record in one.removal.removed],
+        cleared={record for one in diffs for record in one.removal.cleared},
+        unreadable=sum(one.removal.unreadable for one in diffs),
+    )
+    known = facts.facts_in(whole.removed, whole.before, [])
+    return replace(
+        last,
+        removal=whole,
+        facts=known._replace(open_tasks=last.facts.open_tasks),
+        spans=numbers,
+        incomplete=last.incomplete or any(one.unavailable for one in diffs[:-1]),
+    )
 
 
 def _of_compaction(chapters: Chapters, compaction: CompactionState, found: Removal) -> Diff:
@@ -101,7 +126,7 @@ def _of_compaction(chapters: Chapters, compaction: CompactionState, found: Remov
         total=len(thread.compactions),
         losses=losses,
         unavailable=not found.before,
-        incomplete=chapters.incomplete,
+        incomplete=chapters.incomplete or thread.history(compaction).gap,
     )
 
 

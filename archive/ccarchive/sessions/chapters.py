@@ -34,7 +34,10 @@ class Chapters:
     def before(self, number: int | None) -> list[Chapter]:
         """Those of the compactions before `number`, or of all."""
         found: list[Chapter] = []
-        for compaction in self.thread.compactions[: None if number is None else number - 1]:
+        closing = None
+        if number is not None and number <= len(self.thread.compactions):
+            closing = self.thread.compaction(number)
+        for compaction in self.thread.compactions_before(closing):
             try:
                 own = self._digest(compaction)
             except NotFoundError:

@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 from ccarchive.base import times
 from ccarchive.base.errors import AmbiguousError, BadInputError, NotFoundError
+from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
 from ccarchive.base.text import encodable
+from ccarchive.sessions import catalog
+from ccarchive.sessions.moves import Moves
 from ccarchive.store import branches, documents
 from ccarchive.store.branches import PINS
 from ccarchive.store.repository import Repository
@@ -25,18 +28,31 @@ class Pin(NamedTuple):
     key: str
 
     @property
-    def scope(self) -> str:
-        return "project" if self.key.startswith(_PROJECT) else "session"
+    def session(self) -> str | None:
+        """None for a project's pin."""
+        if self.key.startswith(_PROJECT):
+            return None
+        return self.key
+
+    @classmethod
+    def from_row(cls, row: list[str], key: str) -> Pin:
+        identifier, text, time = row
+        return cls(id=identifier, text=text, time=time, key=key)
+
+    def to_row(self) -> list[str]:
+        return [self.id, self.text, self.time]
 
 
 def project_keys(repository: Repository, project: Project) -> list[str]:
-    keys: dict[str, None] = {}
+    moves, keys = Moves.load(repository.home), set()
     for branch in branches.of_kind(repository.root, PINS):
         if branch.key.startswith(_PROJECT):
-            recorded = Project(*documents.read(repository, branch)["project"])
+            document = documents.read(repository, branch)
+            written = times.stamp(document["written"] / 1e9)
+            recorded = moves.current(Project.from_row(document["project"]), written)
             if project.is_home_of(recorded, branch.origin != repository.origin):
-                keys[branch.key] = None
-    return list(keys)
+                keys.add(branch.key)
+    return sorted(keys)
 
 
 def active(repository: Repository, project: Project, sessions: list[str]) -> list[Pin]:
@@ -48,10 +64,22 @@ def active(repository: Repository, project: Project, sessions: list[str]) -> lis
     )
 
 
+def in_view(home: Home, project: Project, session: str) -> list[Pin]:
+    """Outside a session, the pins of all of the project's sessions are in view."""
+    repository = Repository(home)
+    if session:
+        return active(repository, project, [session])
+    sessions = []
+    for branch in branches.of_kind(repository.root, PINS):
+        if any(entry.is_in(project) for entry in catalog.matching(home, branch.key)):
+            sessions.append(branch.key)
+    return active(repository, project, sessions)
+
+
 def of_key(repository: Repository, key: str) -> list[Pin]:
     found = documents.from_every_origin(repository, PINS, key)
     removed = {pin for document in found for pin in document["removed"]}
-    pins = [Pin(*pin, key) for document in found for pin in document["pins"]]  # type: ignore[call-arg]
+    pins = [Pin.from_row(row, key) for document in found for row in document["pins"]]
     return [pin for pin in pins if pin.id not in removed]
 
 
@@ -67,13 +95,13 @@ def add(repository: Repository, text: str, project: Project, session: str = "") 
         if same := [pin for pin in of_key(repository, key) if pin.text == text]:
             return same[0]
         pin = Pin(os.urandom(3).hex(), text, times.stamp(), key)
-        _write(repository, key, project, added=[pin])
+        _write(repository, key, project, added=pin)
     return pin
 
 
-def remove(repository: Repository, name: str, project: Project, sessions: list[str]) -> Pin:
+def remove(home: Home, name: str, project: Project, session: str) -> Pin:
     """By its id, or by its text."""
-    listed = active(repository, project, sessions)
+    repository, listed = Repository(home), in_view(home, project, session)
     found = [pin for pin in listed if name in (pin.id, pin.text)]
     found = found or [pin for pin in listed if name and pin.id.startswith(name)]
     if not found:
@@ -81,7 +109,7 @@ def remove(repository: Repository, name: str, project: Project, sessions: list[s
             f"No pin here is called {name!r}. `ccarchive pin list` shows their ids."
         )
     if len(found) > 1:
-        raise AmbiguousError(repr(name), [f"{pin.id}  {pin.text[:60]}" for pin in found])
+        raise AmbiguousError(repr(name), {pin.id: pin.text[:60] for pin in found})
     with repository.writing(found[0].key):
         _write(repository, found[0].key, project, removed=found[0].id)
     return found[0]
@@ -91,14 +119,14 @@ def _write(
     repository: Repository,
     key: str,
     project: Project,
-    added: list[Pin] | None = None,
+    added: Pin | None = None,
     removed: str = "",
 ) -> None:
     old = documents.read(repository, repository.own(PINS, key)) or {"pins": [], "removed": []}
-    document = {
-        "project": project,
-        "pins": [pin for pin in old["pins"] if pin[0] != removed]
-        + [pin[:3] for pin in added or []],
-        "removed": old["removed"] + ([removed] if removed else []),
-    }
+    rows = [row for row in old["pins"] if Pin.from_row(row, key).id != removed]
+    if added:
+        rows.append(added.to_row())
+    if removed:
+        old["removed"].append(removed)
+    document = {"project": project.to_row(), "pins": rows, "removed": old["removed"]}
     documents.write(repository, PINS, key, document)

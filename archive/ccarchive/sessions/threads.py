@@ -1,19 +1,34 @@
-"""A thread is one transcript, main or subagent, with its compactions: archived, or a plain file."""
+"""Where a transcript's bytes come from: a branch of the archive, or a plain file.
+
+This is the working half of the library's `Transcript`, for the code that needs the stored form.
+"""
 
 from __future__ import annotations
 
+import mmap
 import os
 from collections.abc import Iterator
 from functools import cached_property, partial
+from typing import NamedTuple
 
-from ccarchive.base import system
+from ccarchive.base import system, times
 from ccarchive.base.errors import BadInputError, NotFoundError
 from ccarchive.claude import folders
+from ccarchive.sessions import continuation
 from ccarchive.store import frames, snapshots
 from ccarchive.store.manifest import MAIN, CompactionState, agent_of
 from ccarchive.store.snapshots import StoredFile, StoredSnapshot
 from ccarchive.transcript.outline import Outline, Position, find_boundaries
 from ccarchive.transcript.segments import Segments
+
+
+class History(NamedTuple):
+    """One version of a file, joined to the earlier versions that it goes on from."""
+
+    segments: Segments
+    first_generation: int = 0
+    joined: bool = False
+    gap: bool = False  # some records before a joint were never archived
 
 
 class Thread:
@@ -23,15 +38,39 @@ class Thread:
     active: str | None
     compactions: list[CompactionState]
 
-    def transcript(self, compaction: CompactionState | None = None) -> Segments:
+    def history(self, compaction: CompactionState | None = None) -> History:
         """The newest bytes, or the fullest that agree with a compaction's own snapshots."""
         raise NotImplementedError
 
+    def transcript(self, compaction: CompactionState | None = None) -> Segments:
+        return self.history(compaction).segments
+
+    def side_files(self) -> list[str]:
+        raise NotImplementedError
+
+    def side_file(self, name: str) -> bytes:
+        raise NotImplementedError
+
+    def moment(self, typed: str, end: bool = False) -> str:
+        """What a typed time means here: a bare 14:05 is on the latest day with messages near it."""
+        if not times.is_bare_clock(typed):
+            return times.parse(typed, end=end)
+        return times.parse(typed, self.active, end=end)
+
+    def compactions_before(self, compaction: CompactionState | None) -> list[CompactionState]:
+        """Of the same conversation only: another one may have had this session's id before."""
+        earlier = self.compactions
+        if compaction:
+            earlier = earlier[: compaction["number"] - 1]
+        first = self.history(compaction).first_generation
+        return [found for found in earlier if found["generation"] >= first]
+
     def compaction(self, number: int | None) -> CompactionState:
+        """By default, the latest."""
         found = [c for c in self.compactions if number in (None, c["number"])]
         if not found:
             total = len(self.compactions)
-            has = f"compactions 1 to {total}" if total > 1 else "one" if total else "none"
+            has = {0: "none", 1: "one"}.get(total, f"compactions 1 to {total}")
             raise NotFoundError(
                 f"Session {self.session} has no compaction {number or ''}: it has {has}. "
                 "`ccarchive log SESSION` lists them."
@@ -45,30 +84,94 @@ class ArchivedThread(Thread):
         self.session, self.agent, self.title = tip.branch.key, agent_of(file), tip.manifest["title"]
         self.active = tip.manifest["active"]
         self.compactions = [c for c in tip.compactions if c["file"] == file]
-        self._transcripts: dict[int | None, Segments] = {}
+        self._histories: dict[str, History] = {}
+        self._generations: dict[int, StoredFile] = {}
+        self._older = self.snapshots()
 
     def snapshots(self) -> Iterator[StoredSnapshot]:
         """Newest first."""
         return snapshots.history(self.tip.repository, self.tip.branch, self.tip.id)
+
+    @property
+    def stored(self) -> StoredFile:
+        return self.tip.file(self.file) or self.tip.main
+
+    def read(self) -> Iterator[bytes]:
+        """A pipe cannot take bytes back, so damage is looked for before the first is given."""
+        for frame in frames.load(self.tip.repository, self.stored.tree):
+            frames.stored(self.tip.repository, frame)
+        return self.tip.read(self.stored)
+
+    def read_with_history(self) -> Iterator[bytes]:
+        """The bytes that line numbers refer to: of a file that was cut, the earlier ones too."""
+        if not self.history().joined:
+            return self.read()
+        whole = self.transcript()
+        for _ in whole.read(0, whole.size):
+            pass
+        return iter(whole.read(0, whole.size))
+
+    def side_files(self) -> list[str]:
+        return list(self.tip.side_files)
+
+    def side_file(self, name: str) -> bytes:
+        return b"".join(self.tip.read(self.tip.side_files[name]))
+
+    def newest(self) -> ArchivedThread:
+        """The same file as of the latest snapshot on its branch."""
+        latest = snapshots.latest(self.tip.repository, self.tip.branch)
+        return ArchivedThread(latest or self.tip, self.file)
 
     def pair_half(self, number: int, event: str) -> StoredSnapshot | None:
         subject = f"{event} {number} ".encode()
         halves = (s for s in self.snapshots() if s.commit.message.startswith(subject))
         return next((s for s in halves if s.manifest["file"] == self.file), None)
 
-    def transcript(self, compaction: CompactionState | None = None) -> Segments:
-        generation = compaction["generation"] if compaction else None
-        if generation not in self._transcripts:
-            versions = (snapshot.file(self.file) for snapshot in self.snapshots())
-            file = next(
-                (f for f in versions if f and generation in (None, f.state["generation"])), None
-            )
-            if file is None:
-                raise NotFoundError(f"That part of session {self.session} has been forgotten.")
-            self._transcripts[generation] = self.open(file)
-        return self._transcripts[generation]
+    def history(self, compaction: CompactionState | None = None) -> History:
+        if compaction:
+            file = self._fullest(compaction["generation"])
+        else:
+            file = self.tip.file(self.file)
+        if file is None:
+            raise NotFoundError(f"That part of session {self.session} has been forgotten.")
+        return self._history_of(file)
 
     def open(self, file: StoredFile) -> Segments:
+        return self._history_of(file).segments
+
+    def _history_of(self, file: StoredFile) -> History:
+        if file.tree not in self._histories:
+            self._histories[file.tree] = self._traced(file)
+        return self._histories[file.tree]
+
+    def _traced(self, file: StoredFile) -> History:
+        own, first_generation = self._as_stored(file), file.state["generation"]
+        for generation in reversed(range(file.state["generation"])):
+            earlier = self._fullest(generation)
+            if earlier is None:
+                break
+            opening = continuation.first_link(own)
+            if opening.uuid and opening == continuation.first_link(self._as_stored(earlier)):
+                first_generation = generation  # rewritten in place, not cut
+                continue
+            past = self._history_of(earlier)
+            if seam := continuation.seam_between(past.segments, own):
+                whole = continuation.joined(seam, own)
+                return History(whole, past.first_generation, True, past.gap or seam.gap)
+            break
+        return History(own, first_generation)
+
+    def _fullest(self, generation: int) -> StoredFile | None:
+        """Within a generation a file only grows, so the newest snapshot of it has the most."""
+        while generation not in self._generations:
+            snapshot = next(self._older, None)
+            if snapshot is None:
+                return None
+            if file := snapshot.file(self.file):
+                self._generations.setdefault(file.state["generation"], file)
+        return self._generations[generation]
+
+    def _as_stored(self, file: StoredFile) -> Segments:
         listed = frames.load(self.tip.repository, file.tree)
         starts = [(0, 1)]
         for frame in listed:
@@ -77,7 +180,7 @@ class ArchivedThread(Thread):
         return Segments(
             partial(frames.read_range, self.tip.repository, listed),
             file.state["bytes"],
-            list(map(Position._make, file.state["boundaries"])),
+            [Position(uuid, offset, line) for uuid, offset, line in file.state["boundaries"]],
             self.agent is not None or self.session.startswith("agent-"),
             starts,
         )
@@ -113,13 +216,18 @@ class FileThread(Thread):
             for number, (_, boundary) in enumerate(self._found, 1)
         ]
 
-    def transcript(self, compaction: CompactionState | None = None) -> Segments:
-        return self._transcript
+    def history(self, compaction: CompactionState | None = None) -> History:
+        return History(self._transcript)
+
+    def side_files(self) -> list[str]:
+        return sorted(self._side_paths)
+
+    def side_file(self, name: str) -> bytes:
+        with system.open_regular(self._side_paths[name], follow=False) as file:
+            return file.read()
 
     def siblings_with(self, uuid: str) -> Iterator[FileThread]:
         """Transcripts in the same folder that mention a record."""
-        import mmap
-
         for entry in system.listing(os.path.dirname(os.path.abspath(self.path))):
             if entry.name.endswith(".jsonl") and folders.session_of(entry.name) != self.session:
                 try:
@@ -132,6 +240,10 @@ class FileThread(Thread):
                         yield FileThread(entry.path)
                 except (OSError, ValueError, BadInputError):
                     continue
+
+    @cached_property
+    def _side_paths(self) -> dict[str, str]:
+        return folders.side_files(os.path.abspath(self.path), self._outline.plan_names)
 
     @cached_property
     def _transcript(self) -> Segments:

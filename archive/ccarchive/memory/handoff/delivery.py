@@ -51,12 +51,11 @@ def leave(
 
 def leave_automatic(home: Home, session: str, project: Project) -> None:
     from ccarchive.memory.handoff.build import build
-    from ccarchive.sessions.names import Names
+    from ccarchive.sessions import resolve
 
-    names = Names(home)
     leave(
-        names.repository,
-        build(home, names.thread(session), project.launch),
+        Repository(home),
+        build(home, resolve.thread(home, session), project.launch),
         project,
         automatic=True,
     )

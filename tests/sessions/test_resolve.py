@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ccarchive import Archive
 from ccarchive.base.errors import ArchiveError
-from ccarchive.base.home import Home
-from ccarchive.sessions.names import Names
 from tests.support.machine import Machine
 
 FIRST = "3f2a91c0-0000-4000-8000-000000000001"
@@ -42,6 +41,7 @@ def archive(tmp_path_factory):
         ("3f2a91c0-0@1:post", "1:post"),
         ("3F2A91C0-0@2:PRE", "2:pre"),
         ("3f2a91c0-0@2026-03-02T13:30", "1:post"),
+        ("3f2a91c0-0@13:30", "1:post"),
         ("3f2a91c0-0@2026-03-02", "2:post"),
         ("3f2a91c0-0@now", "latest"),
         ("3f2a91c0-0@2h", "2:post"),
@@ -64,6 +64,16 @@ def test_no_name_means_the_current_session_or_else_the_latest(archive):
     machine, _ = archive
     assert "Step 2" in machine.out("show")
     assert f"I am {OTHER}" in machine.out("show", env={"CLAUDE_CODE_SESSION_ID": OTHER})
+
+
+def test_a_subagent_that_an_older_client_filed_beside_its_session_is_not_the_latest(machine):
+    main = machine.session()
+    main.turn("The real work")
+    warm_up = machine.session("agent-1a2b3c4d", sidechain=True)
+    warm_up.turn("Warmup")
+    machine.run("snapshot", "--all")
+    assert "The real work" in machine.out("show")
+    assert machine.json("handoff")["session"] == machine.json("restore")["session"] == main.id
 
 
 def test_subagents_and_odd_ids(archive):
@@ -93,8 +103,8 @@ def test_a_name_that_fails_lists_candidates_or_the_next_step(archive, name, said
 
 
 def test_ids_are_shortened_only_where_that_is_unambiguous(archive):
-    names = Names(Home(str(archive[0].home)))
-    assert [names.short(session) for session in (FIRST, OTHER)] == [FIRST, OTHER[:8]]
+    short = Archive.open(archive[0].home).shortener()
+    assert [short(session) for session in (FIRST, OTHER)] == [FIRST, OTHER[:8]]
 
 
 def test_names_resolve_after_git_has_packed_the_refs(machine):
@@ -124,8 +134,8 @@ PIECES += [*"@@/::012-.* \n٣²", "..", "9" * 30, "x" * 300, "\udcff"]
 @settings(max_examples=600)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=6).map("".join))
 def test_any_name_gives_an_archived_session_or_a_plain_error(archive, name):
-    names = Names(Home(str(archive[0].home)))
-    for resolve in (names.snapshot, names.thread, lambda n: names.compaction(n, None)[0]):
+    opened = Archive.open(archive[0].home)
+    for resolve in (opened.snapshot, opened.diff, lambda n: opened.session(n).latest):
         try:
             assert resolve(name).session in (FIRST, TWIN, OTHER, "odd name@2")
         except ArchiveError as error:

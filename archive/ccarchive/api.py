@@ -1,0 +1,159 @@
+"""The library's entry: `from ccarchive import Archive`. It prints nothing and keeps no state.
+
+Each method imports the part that does its work, so that listing sessions does not pay the 40 ms
+that it takes to load the readers, the judge and the search.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ccarchive.base import projects
+from ccarchive.base.errors import BadInputError, NotFoundError
+from ccarchive.base.home import Home
+from ccarchive.base.projects import Project
+from ccarchive.sessions import catalog
+from ccarchive.sessions.session import Session
+from ccarchive.sessions.sweep import Progress, Report, Sweep
+from ccarchive.store.repository import Repository
+
+if TYPE_CHECKING:
+    from ccarchive.sessions.changes import Diff
+    from ccarchive.sessions.pins import Pin
+    from ccarchive.sessions.snapshot import Snapshot
+    from ccarchive.sessions.transcript import Transcript
+
+Folder = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Archive:
+    home: Home
+
+    @classmethod
+    def open(cls, home: Folder | None = None) -> Archive:
+        """By default, the archive that the commands and hooks use. Nothing is created."""
+        if home is None:
+            return cls(Home.find())
+        return cls(Home(os.fspath(home)))
+
+    def catch_up(
+        self, project: Folder | Project | None = None, name: str = "", progress: Progress = iter
+    ) -> Report:
+        """Archive what the live transcripts have gained: all, a project's, or a named session's."""
+        prefix = re.split("[@/]", name)[0]
+        if re.fullmatch("[0-9A-Fa-f-]+", prefix) and not catalog.with_prefix(self.home, prefix):
+            prefix = prefix.lower()
+        if project is not None:
+            project = _around(project)
+        return Sweep(self.home, session=prefix, project=project).run(progress)
+
+    def sessions(self, project: Folder | Project | None = None) -> list[Session]:
+        """Most recently active first. A session that two machines have archived comes twice."""
+        entries = catalog.load(self.home)
+        if project is not None:
+            wanted = _around(project)
+            entries = [entry for entry in entries if entry.is_in(wanted)]
+        return [Session.of(self.home, entry) for entry in entries]
+
+    def latest(self, project: Folder | Project, compacted: bool = False) -> Session:
+        """A project's most recent session; with `compacted`, one with a compaction if any has."""
+        found = self.sessions(project)
+        # Older versions of Claude Code file a subagent as a session of its own.
+        found = [session for session in found if not session.id.startswith("agent-")] or found
+        if not found:
+            root = _around(project).root
+            raise NotFoundError(f"No session of {root} is archived. {catalog.ADVICE}")
+        if compacted:
+            found = [session for session in found if session.compaction_count] or found
+        return found[0]
+
+    def session(self, name: str) -> Session:
+        """By its id or a prefix; SESSION/AGENT for a subagent."""
+        return self.on_each_machine(name)[0]
+
+    def on_each_machine(self, name: str) -> list[Session]:
+        """A session as each machine has archived it; this machine's first."""
+        session, _, agent = name.partition("/")
+        entries = catalog.named(self.home, session)
+        if not agent:
+            return [Session.of(self.home, entry) for entry in entries]
+        from ccarchive.sessions import resolve
+
+        agents = {found.tip.branch: found.agent for found in resolve.threads(self.home, name)}
+        return [Session.of(self.home, e, agents[e.branch]) for e in entries if e.branch in agents]
+
+    def snapshot(self, name: str, before_compaction: bool = False) -> Snapshot:
+        """By commit id, SESSION@2:pre, SESSION@2:post or SESSION@TIME.
+
+        A bare session means its latest snapshot, or else the one before its latest compaction.
+        """
+        from ccarchive.sessions import resolve
+
+        return resolve.snapshot(self.home, name, before_compaction)
+
+    def snapshots_beginning(self, prefix: str) -> list[Snapshot]:
+        """Those whose commit ids begin so."""
+        from ccarchive.sessions import resolve
+
+        return resolve.with_prefix(self.home, prefix)
+
+    def file(self, path: Folder) -> Transcript:
+        """A transcript file that need not be archived."""
+        from ccarchive.sessions.threads import FileThread
+        from ccarchive.sessions.transcript import Transcript
+
+        return Transcript(self.home, FileThread(os.fspath(path)))
+
+    def diff(self, name: str, number: int | None = None) -> Diff:
+        """Of compaction `number`, or else of the latest in a session or snapshot."""
+        from ccarchive.sessions import changes, resolve
+
+        return changes.of_thread(self.home, *resolve.compaction(self.home, name, number))
+
+    def diff_between(self, earlier: str, later: str) -> Diff:
+        """All that left the context between two snapshots of one session."""
+        from ccarchive.sessions import changes
+
+        first, second = self.snapshot(earlier).thread, self.snapshot(later).thread
+        if first.tip.id != second.tip.id and any(s.id == second.tip.id for s in first.snapshots()):
+            raise BadInputError(
+                f"{earlier} is later than {later}. Give the earlier snapshot first."
+            )
+        return changes.between(self.home, first, second, second.newest())
+
+    def pins(self, project: Folder | Project, session: str = "") -> list[Pin]:
+        """The project's pins and one session's; with no session, those of all its sessions."""
+        from ccarchive.sessions import pins
+
+        return pins.in_view(self.home, _around(project), session)
+
+    def pin(self, text: str, project: Folder | Project, session: str = "") -> Pin:
+        """Have words go back to the model after every compaction, in a project or one session."""
+        from ccarchive.sessions import pins
+
+        return pins.add(Repository(self.home), text, _around(project), session)
+
+    def unpin(self, name: str, project: Folder | Project, session: str = "") -> Pin:
+        """By the pin's id, or by its text."""
+        from ccarchive.sessions import pins
+
+        return pins.remove(self.home, name, _around(project), session)
+
+    def shortener(self) -> Callable[[str], str]:
+        """Gives a session's id as the commands show it: eight characters if they are enough."""
+        return catalog.shortener(self.home)
+
+    def label(self, session: str, agent: str | None = None) -> str:
+        """A short name that any command takes."""
+        return "/".join(filter(None, [self.shortener()(session), agent]))
+
+
+def _around(given: Folder | Project) -> Project:
+    if isinstance(given, Project):
+        return given
+    return projects.around(os.path.abspath(os.path.expanduser(given)))

@@ -1,0 +1,47 @@
+"""What a command takes from its surroundings: the archive, the project and the open session."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ccarchive.api import Archive
+from ccarchive.base import projects
+from ccarchive.base.projects import Project
+from ccarchive.cli import output
+
+
+def session() -> str:
+    """The session that the command runs in, if Claude Code runs it."""
+    return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+
+
+def project() -> Project:
+    return projects.around(os.getcwd())
+
+
+def scope(everything: bool) -> Project | None:
+    """This project, or with --all none in particular."""
+    if everything:
+        return None
+    return project()
+
+
+def archive(project: Project | None = None, name: str = "") -> Archive:
+    """Caught up with the live transcripts: all of them, a project's, or one session's."""
+    opened = Archive.open()
+    report = opened.catch_up(project, name, output.progress("Archiving"))
+    for failed, reason in report.failures[:3]:
+        output.note(f"Could not catch up with session {failed}: {reason}")
+    return opened
+
+
+def named(name: str | None, compacted: bool = False) -> tuple[Archive, str]:
+    """The archive, caught up for `name`, and that name with the default session filled in."""
+    name = name or ""
+    if re.split("[@/]", name)[0]:
+        return archive(name=name), name
+    if session():
+        return archive(name=session()), session() + name
+    opened = archive(project())
+    return opened, opened.latest(project(), compacted).id + name
