@@ -23,3 +23,10 @@ def unpack(name, folder):
 def labels():
     with (CORPUS / "labels.tsv").open(encoding="utf-8") as file:
         return list(csv.DictReader(file, delimiter="\t"))
+
+
+def all_public():
+    """The name and bytes of each transcript, the labelled ones included."""
+    for path in sorted([*CORPUS.glob("*.jsonl.zst"), *SHARED.glob("decisions/*.jsonl.zst")]):
+        with zstandard.open(path) as packed:
+            yield path.relative_to(SHARED).as_posix(), packed.read()

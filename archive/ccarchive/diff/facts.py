@@ -77,16 +77,15 @@ def facts_in(
     done = [(record, call, result) for record, call, result in exchanges(context) if record in gone]
     urls = [Fact(string(call.input.get("url")), record.line) for record, call, _ in done]
     for record in removed:
-        if record.words or record.kind == "assistant":
-            spoken = " ".join(words.text for words in record.words) or record.text
-            urls += [Fact(url.rstrip(".,;:*"), record.line) for url in re.findall(_URL, spoken)]
+        for url in re.findall(_URL, _talk(record)):
+            urls.append(Fact(url.rstrip(".,;:*"), record.line))
     kept_lines = {record.line for record in context if record not in gone}
     return Facts(
         read=_paths(done, ("Read",)),
         edited=_paths(done, _EDITORS),
         commands=_commands(done),
         urls=_distinct(urls),
-        plans=[Fact(w.text, r.line) for r in removed for w in r.words if w.route == "plan"],
+        plans=[Fact(record.plan, record.line) for record in removed if record.plan],
         open_tasks=[task for task in open_tasks(tasks) if task.line not in kept_lines],
     )
 
@@ -126,6 +125,12 @@ def exchanges(messages: Sequence[Record]) -> Iterator[Exchange]:
         yield from ((record, calls[r.call], r) for r in record.results if r.call in calls)
 
 
+def _talk(record: Record) -> str:
+    if record.kind == "assistant":
+        return record.text
+    return " ".join([*(words.text for words in record.said), record.plan])
+
+
 def _paths(done: list[Exchange], tools: tuple[str, ...]) -> list[Fact]:
     return _distinct(
         Fact(string(call.input.get("file_path") or call.input.get("notebook_path")), record.line)
@@ -135,18 +140,27 @@ def _paths(done: list[Exchange], tools: tuple[str, ...]) -> list[Fact]:
 
 
 def _commands(done: list[Exchange]) -> list[Command]:
-    """Those that ran to their end: a refused, interrupted or background one has no exit code."""
     found = []
     for record, call, result in done:
-        code = (
-            re.match(r"(?:Error: )?Exit code (-?\d{1,10})", result.text) if result.failed else None
-        )
-        unfinished = any(map(result.details.get, ("interrupted", "backgroundTaskId")))
-        background = call.input.get("run_in_background")
-        if call.tool in _SHELLS and (code or not result.failed) and not (unfinished or background):
-            text = string(call.input.get("command"))
-            found.append(Command(text, record.line, record.time, int(code[1]) if code else 0))
+        if call.tool not in _SHELLS:
+            continue
+        code = _exit_code(call, result)
+        if code is not None:
+            found.append(Command(string(call.input.get("command")), record.line, record.time, code))
     return found
+
+
+def _exit_code(call: Call, result: Result) -> int | None:
+    """A refused, interrupted or background command has none."""
+    if call.input.get("run_in_background") or result.details.get("backgroundTaskId"):
+        return None
+    if result.details.get("interrupted"):
+        return None
+    if not result.failed:
+        return 0
+    if code := re.match(r"(?:Error: )?Exit code (-?\d{1,10})", result.text):
+        return int(code[1])
+    return None
 
 
 def _task_events(record: Record, call: Call, result: Result) -> Iterator[TaskEvent]:
@@ -154,8 +168,10 @@ def _task_events(record: Record, call: Call, result: Result) -> Iterator[TaskEve
         return
     subject, status = string(call.input.get("subject")), string(call.input.get("status"))
     if call.tool == "TaskCreate":
+        created = mapping(result.details.get("task")).get("id")
         numbered = re.search(r"#(\d+)", result.text)
-        created = mapping(result.details.get("task")).get("id") or (numbered and numbered[1])
+        if numbered and not created:
+            created = numbered[1]
         yield TaskEvent(str(created or call.id), subject, "pending", record.line)
     elif call.tool == "TaskUpdate":
         yield TaskEvent(str(call.input.get("taskId")), subject, status, record.line)

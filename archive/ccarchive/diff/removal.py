@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ccarchive.transcript import context
+from ccarchive.transcript import context, counts
+from ccarchive.transcript.counts import Check
 from ccarchive.transcript.records import Reader, Record
-from ccarchive.transcript.segments import Segments
+from ccarchive.transcript.segments import Segments, preserved_at_start
 
-# The client sends these afresh after every compaction, some only with the next prompt.
+# Claude Code sends these afresh after every compaction, some only with the next prompt.
 _ALWAYS_RESENT = {
     "agent_listing_delta",
     "date",
@@ -29,10 +30,11 @@ class Removal:
     kept: list[Record] = field(default_factory=list)
     summary: str = ""
     cleared: set[Record] = field(default_factory=set)  # removed, but by clearing, not summarising
-    resent: set[Record] = field(default_factory=set)  # kept, because the client sent them again
+    resent: set[Record] = field(default_factory=set)  # kept, because Claude Code sent them again
     segment: list[Record] = field(default_factory=list)
     rewound: int = 0
     unreadable: int = 0
+    check: Check = field(default_factory=Check)  # against the token counts that the API reported
 
     @property
     def before(self) -> list[Record]:
@@ -43,23 +45,32 @@ def at_boundary(
     transcript: Segments, index: int, seen: Iterable[str] = (), carry: bool = True
 ) -> Removal:
     """`seen` holds the uuids of earlier segments, whose records may have been written again."""
-    reader = Reader(seen)
+    reader, reader_after = Reader(seen), Reader()
     segment = transcript.segment(index, reader)
-    after = transcript.opening(index)
-    boundary = after[0].boundary if after else None
-    before = context.context(segment, transcript.carried(index, segment) if carry else [], boundary)
+    after = transcript.opening(index, reader_after)
+    boundary, carried = None, []
+    if after:
+        boundary = after[0].boundary
+    if carry:
+        carried = transcript.carried(index, segment)
+    before = context.context(segment, carried, boundary)
     cleared = context.cleared(before, segment)
-    preserved = _preserved(before, boundary.preserved if boundary else []) - cleared
+    preserved = _preserved(before, preserved_at_start(after)) - cleared
     resent = _resent(before, after) - preserved - cleared
+    summary = next((record.text for record in after if record.kind == "summary"), "")
+    unreadable = reader.unreadable
+    if not summary:
+        unreadable += reader_after.unreadable  # the summary may be among them
     return Removal(
         removed=[record for record in before if record not in preserved and record not in resent],
         kept=[record for record in before if record in preserved or record in resent],
-        summary=next((record.text for record in after if record.kind == "summary"), ""),
+        summary=summary,
         cleared=cleared,
         resent=resent,
         segment=segment,
         rewound=len({record for record in segment if record.kind} - set(before)),
-        unreadable=reader.unreadable,
+        unreadable=unreadable,
+        check=counts.check(segment, before),
     )
 
 
@@ -78,10 +89,11 @@ def current(transcript: Segments) -> Removal:
     )
 
 
-def _preserved(before: list[Record], uuids: list[str]) -> set[Record]:
-    listed, found, inside = set(uuids), set(), False
+def _preserved(before: list[Record], uuids: set[str]) -> set[Record]:
+    found, inside = set(), False
     for record in before:
-        inside = record.uuid in listed if record.uuid else inside
+        if record.uuid:  # a queued prompt has none, and shares the fate of the record before it
+            inside = record.uuid in uuids
         if inside:
             found.add(record)
     return found

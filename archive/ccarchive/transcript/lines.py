@@ -24,15 +24,20 @@ def split(chunks: Iterable[bytes]) -> Iterator[bytes | None]:
     for chunk in chunks:
         *whole, rest = chunk.split(b"\n")
         if whole:
-            too_long = length + len(whole[0]) > MAX_LINE_BYTES
-            yield None if too_long else b"".join([*carried, whole[0]])
+            yield _joined([*carried, whole[0]], length + len(whole[0]))
             yield from whole[1:]
             carried, length = [], 0
         length += len(rest)
         if length <= MAX_LINE_BYTES:
             carried.append(rest)
     if length:
-        yield b"".join(carried) if length <= MAX_LINE_BYTES else None
+        yield _joined(carried, length)
+
+
+def _joined(parts: list[bytes], length: int) -> bytes | None:
+    if length > MAX_LINE_BYTES:
+        return None
+    return b"".join(parts)
 
 
 def pieces(readline: Callable[[int], bytes], limit: int) -> Iterator[tuple[bytes, bool]]:
@@ -42,6 +47,11 @@ def pieces(readline: Callable[[int], bytes], limit: int) -> Iterator[tuple[bytes
         ends_line = piece.endswith(b"\n")
         yield piece, at_start and (ends_line or len(piece) < limit)
         at_start = ends_line
+
+
+def may_be_several(line: bytes) -> bool:
+    """Whether a record may be glued to the one that the line begins with."""
+    return b"}{" in line or b"\0" in line
 
 
 def parse(line: bytes) -> tuple[list[Json], bool]:
@@ -54,10 +64,14 @@ def parse(line: bytes) -> tuple[list[Json], bool]:
 
 def _parse(text: str) -> tuple[list[Json], bool]:
     try:
-        value = _DECODER.decode(text)
+        value, end = _DECODER.raw_decode(text)
     except ValueError:
         return _salvage(text)
-    return ([value], True) if isinstance(value, dict) else ([], False)
+    if end < len(text) and text[end:].strip():
+        return _salvage(text)
+    if isinstance(value, dict):
+        return [value], True
+    return [], False
 
 
 def _salvage(text: str) -> tuple[list[Json], bool]:
@@ -65,44 +79,67 @@ def _salvage(text: str) -> tuple[list[Json], bool]:
     found: list[Json] = []
     clean = "\0" not in text
     for piece in re.split("\0+", text)[:_MAX_FRAGMENTS]:
-        piece, position, torn = piece.strip("\ufeff \t\r\n"), 0, False
-        for _ in range(_MAX_FRAGMENTS):
-            if position >= len(piece):
-                break
-            try:
-                value, position = _DECODER.raw_decode(piece, position)
-            except (ValueError, RecursionError):
-                start = re.compile(_RECORD_START).search(piece, position + 1)
-                position, torn = start.start() if start else len(piece), True
-                continue
-            # Inside a torn record lie objects that only look like records.
-            inner = torn and piece[position : position + 1] not in ("", "{")
-            if isinstance(value, dict) and not inner and (not torn or _is_record(value)):
-                found.append(value)
-            else:
-                torn = True
-        clean = clean and not torn and position >= len(piece)
+        records, whole = _glued(piece.strip("\ufeff \t\r\n"))
+        found += records
+        clean = clean and whole
     return found, clean
+
+
+def _glued(text: str) -> tuple[list[Json], bool]:
+    found: list[Json] = []
+    position, torn = 0, False
+    for _ in range(_MAX_FRAGMENTS):
+        if position >= len(text):
+            break
+        try:
+            value, position = _DECODER.raw_decode(text, position)
+        except (ValueError, RecursionError):
+            start = re.compile(_RECORD_START).search(text, position + 1)
+            if not start:
+                return found, False
+            position, torn = start.start(), True
+            continue
+        # Inside a torn record lie objects that only look like records.
+        inner = torn and text[position : position + 1] not in ("", "{")
+        if isinstance(value, dict) and not inner and (not torn or _is_record(value)):
+            found.append(value)
+        else:
+            torn = True
+    return found, not torn and position >= len(text)
 
 
 def _is_record(value: Json) -> bool:
     return "uuid" in value or "sessionId" in value
 
 
-def string(value: Any) -> str:
-    return encodable(value) if isinstance(value, str) else ""
+def string(value: object) -> str:
+    if not isinstance(value, str):
+        return ""
+    if value.isascii():
+        return value
+    try:
+        value.encode()  # far quicker than mending, which is seldom needed
+    except UnicodeEncodeError:
+        return encodable(value)
+    return value
 
 
-def mapping(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
+def mapping(value: object) -> Json:
+    if isinstance(value, dict):
+        return value
+    return {}
 
 
-def items(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
+def items(value: object) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    return []
 
 
-def number(value: Any) -> int | None:
-    return value if type(value) is int and 0 <= value < 10**12 else None
+def number(value: object) -> int | None:
+    if type(value) is int and 0 <= value < 10**12:
+        return value
+    return None
 
 
 def blocks(data: Json) -> list[Json]:

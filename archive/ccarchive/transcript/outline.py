@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from ccarchive.base import times
 from ccarchive.base.text import shorten
-from ccarchive.transcript import lines
+from ccarchive.transcript import lines, speech
 from ccarchive.transcript.lines import Json, items, mapping, number, string
-from ccarchive.transcript.speech import typed_words
+from ccarchive.transcript.titles import Title
 
-_TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
-_TITLE_RANKS = ["prompt", "summary", "ai-title", "custom-title"]
+TIMESTAMP = rb'"timestamp": ?"([^"]{10,40})"'
 _PLAN_PATH = rb'"(?:planFilePath|file_path|filePath)": ?"[^"]*plans(?:/|\\\\)([^"/\\]+\.md)"'
-_SHORT_LINE = 2048
+_TEAM = rb'"teamName": ?"([\w-]{1,100})"'
+_HEAD = 400  # the fields that every record has lie within this many bytes of its start
 
 
 class Boundary(NamedTuple):
@@ -25,7 +25,7 @@ class Boundary(NamedTuple):
     tokens_before: int | None
     tokens_after: int | None
     leaf: str
-    preserved: list[str]
+    preserved: tuple[str, ...]
     partial: bool
 
 
@@ -41,6 +41,7 @@ def boundary_of(data: Json) -> Boundary | None:
     if data.get("subtype") != "compact_boundary" or data.get("type") != "system":
         return None
     metadata = mapping(data.get("compactMetadata"))
+    preserved = items(mapping(metadata.get("preservedMessages")).get("uuids"))
     return Boundary(
         uuid=string(data.get("uuid")) or f"at-{string(data.get('timestamp'))}",
         time=times.normal(string(data.get("timestamp"))),
@@ -48,7 +49,7 @@ def boundary_of(data: Json) -> Boundary | None:
         tokens_before=number(metadata.get("preTokens")),
         tokens_after=number(metadata.get("postTokens")),
         leaf=string(data.get("logicalParentUuid")),
-        preserved=list(map(string, items(mapping(metadata.get("preservedMessages")).get("uuids")))),
+        preserved=tuple(map(string, preserved)),
         partial="messagesSummarized" in metadata,
     )
 
@@ -58,7 +59,7 @@ class Outline:
 
     def __init__(self, subagent: bool, title: tuple[str, str] = ("prompt", "")) -> None:
         self.subagent = subagent
-        self.title_source, self.title = title
+        self._title = Title(*title, from_prompts=not subagent)
         self.seen: set[str] = set()
         self.plans: set[str] = set()
         self.open: Boundary | None = None
@@ -67,21 +68,23 @@ class Outline:
 
     def feed(self, line: bytes) -> tuple[Boundary | None, list[Boundary]]:
         """The compaction that ended just before this line, and those that begin on it."""
-        if b'"timestamp"' in line:
+        if line.rfind(b'"timestamp"') >= 0:  # it stands near the end
             self._last_timed = line
+        if line.find(b'"teamName"', 0, _HEAD) >= 0:
+            self.plans.update(f"{team.decode()}/" for team in re.findall(_TEAM, line[: _HEAD * 2]))
         if b"plans" in line:
             self.plans.update(m.decode(errors="replace") for m in re.findall(_PLAN_PATH, line))
-        titled = len(line) < _SHORT_LINE and (b'-title"' in line or b'"summary"' in line)
-        untitled = not (self.title or self.subagent) and b'"user"' in line
-        if not (self.open or titled or untitled or b'"compact_boundary"' in line):
+        if not (self._title.wants(line) or self.open or b'"compact_boundary"' in line):
             return None, []
         ended = None
         begun: list[Boundary] = []
         for data in lines.parse(line)[0]:
-            self._read_title(data)
+            self._title.read(data)
             boundary = self._new_boundary(data)
             if self.open and (boundary or self._goes_on(self.open, data)):
-                ended, self.open = None if begun else self.open, None
+                if not begun:  # one that begins and ends on this line leaves no place to cut
+                    ended = self.open
+                self.open = None
             if boundary:
                 begun.append(boundary)
                 self.open, self.summarised = boundary, False
@@ -91,16 +94,28 @@ class Outline:
 
     def finish(self) -> Boundary | None:
         """The compaction that the file ends with, if its summary has been written."""
-        return self.open if self.summarised else None
+        if self.summarised:
+            return self.open
+        return None
+
+    @property
+    def title(self) -> str:
+        return self._title.text
+
+    @property
+    def title_source(self) -> str:
+        return self._title.source
 
     @property
     def last_time(self) -> str | None:
-        found = re.findall(rb'"timestamp": ?"([^"]{10,40})"', self._last_timed)
-        return times.normal(found[-1].decode(errors="replace")) if found else None
+        found = re.findall(TIMESTAMP, self._last_timed)
+        if not found:
+            return None
+        return times.normal(found[-1].decode(errors="replace"))
 
     @property
     def plan_names(self) -> set[str]:
-        """Plans named outright, and the one that older clients name only by the session's slug."""
+        """Plans named outright or, in older versions, by the session's slug; a team's task list."""
         slugs = re.findall(rb'"slug": ?"([\w-]{1,100})"', self._last_timed)
         return self.plans | {f"{slug.decode()}.md" for slug in slugs[-1:]}
 
@@ -117,22 +132,7 @@ class Outline:
             return False
         if data.get("type") == "assistant":
             return True
-        return self.summarised and any(word[0] != "/" for _, word in typed_words(data))
-
-    def _read_title(self, data: Json) -> None:
-        source = string(data.get("type"))
-        if source in _TITLES:
-            title = string(data.get(_TITLES[source]))
-            if title and _TITLE_RANKS.index(source) >= _TITLE_RANKS.index(self.title_source):
-                self.title_source, self.title = source, _title(title)
-        elif not self.title and (words := typed_words(data)):
-            self.title = _title(words[0][1])
-
-
-def _title(text: str) -> str:
-    """Cut between words: half a secret is one that no detector would mask."""
-    title = shorten(text, 120)
-    return re.sub(r"(?a)[\w+=-]+…$", "…", title) if title.endswith("…") else title
+        return self.summarised and any(not w.text.startswith("/") for w in speech.said(data))
 
 
 def find_boundaries(
@@ -140,6 +140,10 @@ def find_boundaries(
 ) -> Iterator[tuple[Position, Boundary]]:
     offset, line = 0, 1
     for piece, whole in lines.pieces(readline, lines.MAX_LINE_BYTES):
-        for boundary in outline.feed(piece)[1] if whole else []:
-            yield Position(boundary.uuid, offset, line), boundary
-        offset, line = offset + len(piece), line + piece.endswith(b"\n")
+        if whole:
+            _, begun = outline.feed(piece)
+            for boundary in begun:
+                yield Position(boundary.uuid, offset, line), boundary
+        offset += len(piece)
+        if piece.endswith(b"\n"):
+            line += 1

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ccarchive.base import times
 from ccarchive.transcript import lines
+from ccarchive.transcript.outline import TIMESTAMP
 from ccarchive.transcript.records import Reader, Record
 from ccarchive.transcript.segments import Segments
 
@@ -53,19 +54,20 @@ def around(
     """The first message at or after `line`, with `radius` messages on each side."""
     low = high = _part_with(transcript, line)
     reader = reader or Reader()
-
-    def shown(index: int) -> list[Record]:
-        return [r for r in _part(transcript, index, reader) if _is_shown(r, user_only)]
-
-    records = shown(low)
+    records = part(transcript, low, reader, user_only)
     while low > 0 and sum(r.line < line for r in records) < radius:
         low -= 1
-        records[:0] = shown(low)
+        records[:0] = part(transcript, low, reader, user_only)
     while high + 1 < len(transcript.starts) and sum(r.line >= line for r in records) <= radius:
         high += 1
-        records += shown(high)
+        records += part(transcript, high, reader, user_only)
     centre = min(sum(record.line < line for record in records), len(records) - 1)
     return records[max(centre - radius, 0) : centre + radius + 1]
+
+
+def part(transcript: Segments, index: int, reader: Reader, user_only: bool = False) -> list[Record]:
+    """The messages and compaction marks from `transcript.starts[index]` to the next start."""
+    return [record for record in _part(transcript, index, reader) if _is_shown(record, user_only)]
 
 
 def first_line_from(transcript: Segments, moment: str) -> int:
@@ -74,19 +76,28 @@ def first_line_from(transcript: Segments, moment: str) -> int:
 
 
 def line_at(transcript: Segments, typed: str, active: str | None) -> int:
-    """The line for a typed time. A bare clock time means the latest day with messages near it."""
-    moment, tried = times.parse(typed, active), []
+    return first_line_from(transcript, moment_of(transcript, typed, active))
+
+
+def moment_of(transcript: Segments, typed: str, active: str | None, end: bool = False) -> str:
+    """A typed time. A bare clock time means the latest day with messages near it."""
+    latest = times.parse(typed, active, end=end)
+    if not times.is_bare_clock(typed):
+        return latest
+    moment = latest
     for _ in range(_DAYS_TRIED):
-        line, before, after = _place_of(transcript, _just_before(moment))
+        _, before, after = _place_of(transcript, _just_before(moment))
         wanted = datetime.fromisoformat(moment)
         gaps = [abs(datetime.fromisoformat(time) - wanted) for time in (before, after) if time]
         if any(gap <= times.NEARBY for gap in gaps):
-            return line + 1
-        tried.append(line + 1)
-        if not before or (earlier := times.parse(typed, before)) >= moment:
+            return moment
+        if not before:
+            break
+        earlier = times.parse(typed, before, end=end)
+        if earlier >= moment:
             break
         moment = earlier
-    return tried[0]
+    return latest
 
 
 def line_count(transcript: Segments) -> int:
@@ -120,7 +131,7 @@ def _is_shown(record: Record, user_only: bool) -> bool:
     if record.boundary:
         return True
     if user_only:
-        return bool(record.said)
+        return bool(record.said or record.pasted)
     return is_conversation(record)
 
 
@@ -130,13 +141,15 @@ def _part_with(transcript: Segments, line: int) -> int:
 
 def _part(transcript: Segments, index: int, reader: Reader) -> list[Record]:
     offset, line = transcript.starts[index]
-    end = transcript.starts[index + 1][0] if index + 1 < len(transcript.starts) else transcript.size
+    end = transcript.size
+    if index + 1 < len(transcript.starts):
+        end = transcript.starts[index + 1][0]
     return transcript.own(reader.read(transcript.read(offset, end), line))
 
 
 def _first_time(transcript: Segments, index: int) -> str:
     for chunk in transcript.read(transcript.starts[index][0], transcript.size):
-        for match in re.finditer(rb'"timestamp": ?"([^"]{10,40})"', chunk):
+        for match in re.finditer(TIMESTAMP, chunk):
             if found := times.normal(match[1].decode(errors="replace")):
                 return found
     return "9"

@@ -2,46 +2,24 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
-from ccarchive.transcript import lines, speech
+from ccarchive.transcript import content, lines, speech, wrappers
+from ccarchive.transcript.content import Image
 from ccarchive.transcript.lines import Json, items, mapping, number, string
 from ccarchive.transcript.outline import Boundary, boundary_of
+from ccarchive.transcript.queueing import Queue
+from ccarchive.transcript.speech import Words
 
-_MAX_DEPTH = 12
+__all__ = ["Call", "Image", "Reader", "Record", "Result", "Words"]
+
 _UNSENT_LINES = (b'{"type":"api-request', b'{"type":"file-history-')
-# Older clients do not record an attachment as rendered; these fields hold what they sent.
-_ATTACHMENT_FIELDS = {
-    "agent_listing_delta": ["addedLines"],
-    "compact_file_reference": ["filename"],
-    "deferred_tools_delta": ["addedLines"],
-    "edited_text_file": ["filename", "snippet"],
-    "file": ["filename", "content"],
-    "hook_additional_context": ["content"],
-    "instructions": ["files"],
-    "invoked_skills": ["skills"],
-    "mcp_instructions_delta": ["addedBlocks"],
-    "nested_memory": ["content"],
-    "plan_file_reference": ["planContent"],
-    "queued_command": ["prompt"],
-    "skill_listing": ["content"],
-    "task_reminder": ["content"],
-}
-_USAGE_FIELDS = (
-    "input_tokens",
-    "cache_creation_input_tokens",
-    "cache_read_input_tokens",
-    "output_tokens",
-)
-
-
-class Words(NamedTuple):
-    route: str  # prompt, queued, feedback, answer or plan
-    text: str
-    question: str = ""
+_INPUT_FIELDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_DETAILS = ("task", "interrupted", "backgroundTaskId")
 
 
 class Call(NamedTuple):
@@ -55,47 +33,61 @@ class Result(NamedTuple):
     failed: bool
     text: str
     details: Json
+    images: tuple[Image, ...] = ()
+
+    @property
+    def spilled(self) -> str:
+        """The side file with the whole output, if `text` is only a preview of it."""
+        named = re.search(r"[Oo]utput [^\n]*?tool-results[/\\]([\w.-]*\w)", self.text[:1000])
+        if not named:
+            return ""
+        return f"tool-results/{named[1]}"
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Record:
     line: int
-    uuid: str
-    parent: str
-    time: str | None
-    sidechain: bool
+    uuid: str = ""  # a prompt that is known only from the queue has none
+    parent: str = ""
+    time: str | None = None
+    sidechain: bool = False
     # user, assistant, thinking, tool_use, tool_result, attachment, system or summary;
     # empty if the model is not sent this record.
     kind: str = ""
     text: str = ""
-    words: list[Words] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=list)
-    results: list[Result] = field(default_factory=list)
-    reply: str = ""
+    prose: str = ""  # the text without thinking, calls and results
+    said: tuple[Words, ...] = ()  # the user's own words, and nothing else
+    plan: str = ""  # a plan that the user approved: their decision, in the model's words
+    calls: tuple[Call, ...] = ()
+    results: tuple[Result, ...] = ()
+    images: tuple[Image, ...] = ()
+    reply: str = ""  # the id that the records of one reply share
     model: str = ""
-    tokens: int = 0
+    tokens_in: int = 0
+    tokens: int = 0  # in and out: the size of the context once this reply is in it
+    is_first_turn: bool = False  # by Claude Code's own count
     attachment: str = ""
     about_call: str = ""
     file_body: str = ""
     boundary: Boundary | None = None
-    clears: list[str] = field(default_factory=list)
+    clears: tuple[str, ...] = ()
+
+    def __init__(self, **fields: object) -> None:
+        # The generated one sets each frozen field by a call, which slows all reading by a sixth.
+        vars(self).update(fields)
 
     @property
-    def said(self) -> list[Words]:
-        """The user's own words, and nothing else: the one answer for every command."""
-        return [words for words in self.words if words.route != "plan"]
-
-    @property
-    def plan(self) -> str:
-        """A plan that the user approved: their decision, in the model's words."""
-        return next((words.text for words in self.words if words.route == "plan"), "")
+    def words(self) -> list[Words]:
+        if self.plan:
+            return [*self.said, Words("plan", self.plan)]
+        return list(self.said)
 
     @property
     def pasted(self) -> str:
         """What the user pasted into a prompt: shown to the model, but not said."""
         if self.kind != "user":
             return ""
-        return speech.pasted(self.text)
+        return wrappers.pasted(self.text)
 
 
 class Reader:
@@ -105,170 +97,177 @@ class Reader:
         """With `words_only`, lines that cannot hold the user's words are not even parsed."""
         self.seen, self.words_only = set(seen), words_only
         self.unreadable = 0
-        self._queue: list[Record] = []
+        self._queue = Queue()
 
     def read(self, chunks: Iterable[bytes], first_line: int = 1) -> list[Record]:
-        records = sorted(self._records(chunks, first_line), key=lambda record: record.line)
-        # Newer clients repeat a queued prompt in a record of its own, just after it.
-        echoes = {w.text: r.line for r in records if r.uuid for w in r.words}
-        return [r for r in records if r.uuid or echoes.get(r.text, 0) < r.line]
-
-    def _records(self, chunks: Iterable[bytes], first_line: int) -> Iterator[Record]:
+        records = []
         for line, raw in enumerate(lines.split(chunks), first_line):
-            if raw and raw.startswith(_UNSENT_LINES) and b"}{" not in raw and b"\0" not in raw:
-                continue
-            if raw and self.words_only and not _may_hold_words(raw):
-                continue
-            found, whole = ([], False) if raw is None else lines.parse(raw)
-            self.unreadable += not whole
-            for data in found:
+            for data in self._parse(raw):
                 if data.get("type") == "queue-operation":
-                    yield from self._queued(line, data)
-                elif (record := _record(line, data)) and record.uuid not in self.seen:
-                    self.seen.add(record.uuid)
-                    yield record
+                    self._queue.add_row(line, data)
+                    continue
+                record = record_of(line, data)
+                if record is None or record.uuid in self.seen:
+                    continue
+                self.seen.add(record.uuid)
+                records.append(record)
+                if record.attachment == "queued_command":
+                    self._queue.add_attachment(line, data)
+        for line, time, text in self._queue.take_unattached():
+            prompt = partial(Record, line=line, time=time, kind="user", text=text, prose=text)
+            if words := wrappers.own_words(text):
+                records.append(prompt(said=(Words("queued", words),)))
+            elif wrappers.pasted(text):
+                records.append(prompt())
+        return sorted(records, key=lambda record: record.line)
 
-    def _queued(self, line: int, data: Json) -> Iterator[Record]:
-        """A prompt typed in mid-turn, which older clients record only as queue operations."""
-        operation, content = data.get("operation"), speech.prompt_text(data.get("content"))
-        if operation == "enqueue":
-            time = string(data.get("timestamp")) or None
-            self._queue.append(Record(line, "", "", time, False, "user", content))
-        elif operation == "popAll":
-            self._queue.clear()
-        elif self._queue:
-            # Older clients do not say which entry left; the user's go before notifications.
-            record = min(self._queue, key=lambda r: (r.text != content, r.text.startswith("<")))
-            self._queue.remove(record)
-            record.text = speech.own_words(record.text)
-            if operation == "remove" and record.text:
-                record.words = [Words("queued", record.text)]
-                yield record
+    def _parse(self, raw: bytes | None) -> list[Json]:
+        if raw is None:
+            self.unreadable += 1
+            return []
+        if raw.startswith(_UNSENT_LINES) and not lines.may_be_several(raw):
+            return []
+        if self.words_only and not _may_hold_words(raw):
+            return []
+        found, whole = lines.parse(raw)
+        if not whole:
+            self.unreadable += 1
+        return found
 
 
 def _may_hold_words(raw: bytes) -> bool:
-    if b'"queue' in raw or b'"compact_boundary"' in raw or b"}{" in raw or b"\0" in raw:
+    if b'"queue' in raw or b'"compact_boundary"' in raw or lines.may_be_several(raw):
         return True
     if b'"tool_result"' in raw:
         return b'"text"' in raw or b"user said:" in raw or b'"answers"' in raw
     return b'"user"' in raw
 
 
-def _record(line: int, data: Json) -> Record | None:
-    boundary, role = boundary_of(data), data.get("type")
-    uuid = boundary.uuid if boundary else string(data.get("uuid"))
+def record_of(line: int, data: Json) -> Record | None:
+    boundary, uuid = boundary_of(data), string(data.get("uuid"))
+    if boundary:
+        uuid = boundary.uuid
     if not uuid:
         return None
-    time = string(data.get("timestamp")) or None
-    record = Record(line, uuid, string(data.get("parentUuid")), time, bool(data.get("isSidechain")))
-    record.boundary = boundary
-    if role == "assistant":
-        _read_reply(record, data)
-    elif role == "user":
-        _read_turn(record, data)
-    elif role == "attachment":
-        _read_attachment(record, data)
-    elif data.get("subtype") == "local_command":
-        record.kind, record.text = "system", string(data.get("content"))
-    elif data.get("subtype") == "microcompact_boundary":
+    parent, time = string(data.get("parentUuid")), string(data.get("timestamp")) or None
+    sidechain = bool(data.get("isSidechain"))
+    make = partial(Record, line=line, uuid=uuid, parent=parent, time=time, sidechain=sidechain)
+    role = data.get("type")
+    if role == "assistant" and not data.get("isApiErrorMessage"):
+        return _reply(make, data)
+    if role == "user":
+        return _turn(make, data)
+    if role == "attachment":
+        return _attachment(make, data)
+    if data.get("subtype") == "local_command":
+        return make(kind="system", text=string(data.get("content")))
+    if data.get("subtype") == "microcompact_boundary":
         cleared = mapping(data.get("microcompactMetadata"))
         ids = items(cleared.get("compactedToolIds")) + items(cleared.get("clearedAttachmentUUIDs"))
-        record.clears = list(map(string, ids))
-    return record
+        return make(clears=tuple(map(string, ids)))
+    return make(boundary=boundary)
 
 
-def _read_reply(record: Record, data: Json) -> None:
-    if data.get("isApiErrorMessage"):
-        return
-    message, content = mapping(data.get("message")), lines.blocks(data)
-    usage = mapping(message.get("usage"))
-    record.reply, record.model = string(message.get("id")), string(message.get("model"))
-    record.tokens = sum(number(usage.get(name)) or 0 for name in _USAGE_FIELDS)
-    record.text = "\n".join(map(_block_text, content))
-    record.calls = [
+def _reply(make: partial[Record], data: Json) -> Record:
+    message, blocks = mapping(data.get("message")), lines.blocks(data)
+    calls = tuple(
         Call(string(block.get("id")), string(block.get("name")), mapping(block.get("input")))
-        for block in content
+        for block in blocks
         if block.get("type") in ("tool_use", "server_tool_use")
-    ]
-    thinks = content and all(string(b.get("type")).endswith("thinking") for b in content)
-    record.kind = "tool_use" if record.calls else "thinking" if thinks else "assistant"
-    if len(content) == len(record.calls) == 1:
-        given = record.calls[0].input
-        record.file_body = string(given.get("content") or given.get("plan")).strip()
+    )
+    kind, file_body = "assistant", ""
+    if calls:
+        kind = "tool_use"
+    elif blocks and all(string(block.get("type")).endswith("thinking") for block in blocks):
+        kind = "thinking"
+    if len(blocks) == len(calls) == 1:
+        file_body = string(calls[0].input.get("content") or calls[0].input.get("plan")).strip()
+    tokens_in, tokens_out = _usage(mapping(message.get("usage")))
+    return make(
+        kind=kind,
+        text="\n".join(map(content.block_text, blocks)),
+        prose=_prose(blocks),
+        calls=calls,
+        reply=string(message.get("id")),
+        model=string(message.get("model")),
+        tokens_in=tokens_in,
+        tokens=tokens_in + tokens_out,
+        file_body=file_body,
+    )
 
 
-def _read_turn(record: Record, data: Json) -> None:
-    content, result = lines.blocks(data), mapping(data.get("toolUseResult"))
-    texts = list(map(_block_text, content))
-    record.text = "\n".join(texts)
-    details: Json = {
-        k: result[k] for k in ("task", "interrupted", "backgroundTaskId") if k in result
-    }
-    record.results = [
-        Result(string(block.get("tool_use_id")), bool(block.get("is_error")), text, details)
-        for block, text in zip(content, texts, strict=True)
-        if block.get("type") == "tool_result"
-    ]
-    record.words = [Words(route, text) for route, text in speech.typed_words(data)]
-    if not record.sidechain:
-        record.words += [Words("answer", a, question) for question, a in speech.answers(data)]
-    if plan := speech.approved_plan(data):
-        record.words.append(Words("plan", plan))
-    if len(content) == len(record.results) == 1:
-        record.file_body = (plan or string(mapping(result.get("file")).get("content"))).strip()
+def _usage(usage: Json) -> tuple[int, int]:
+    """A reply that took several requests reports their sum; only the last tells the context."""
+    for iteration in map(mapping, items(usage.get("iterations"))):
+        if iteration.get("type") == "message":
+            usage = iteration
+    tokens_in = sum([number(usage.get(name)) or 0 for name in _INPUT_FIELDS])
+    return tokens_in, number(usage.get("output_tokens")) or 0
+
+
+def _turn(make: partial[Record], data: Json) -> Record:
+    blocks, outcome = lines.blocks(data), mapping(data.get("toolUseResult"))
+    texts = list(map(content.block_text, blocks))
+    details = {name: outcome[name] for name in _DETAILS if name in outcome}
+    results = []
+    for block, text in zip(blocks, texts, strict=True):
+        if block.get("type") == "tool_result":
+            call, failed = string(block.get("tool_use_id")), bool(block.get("is_error"))
+            images = content.images_in(block.get("content"))
+            results.append(Result(call, failed, text, details, images))
+    said, plan, prose = speech.said(data), speech.approved_plan(data), _prose(blocks)
+    turn = mapping(data.get("turnPosition")).get("turnIndex")
+    file_body = ""
+    if len(blocks) == len(results) == 1:
+        file_body = (plan or string(mapping(outcome.get("file")).get("content"))).strip()
     if data.get("isCompactSummary"):
-        record.kind = "summary"
-    elif record.results:
-        record.kind = "tool_result"
+        kind = "summary"
+    elif results:
+        kind = "tool_result"
+    elif said or plan or _is_wordless_prompt(data, prose):
+        kind = "user"
     else:
-        only_media = not any(block.get("type") == "text" for block in content)
-        briefing = record.sidechain and not record.parent
-        spoken = record.words or ((only_media or briefing) and not data.get("isMeta"))
-        record.kind = "user" if spoken else "system"
+        kind = "system"
+    return make(
+        kind=kind,
+        text="\n".join(texts),
+        prose=prose,
+        said=said,
+        plan=plan,
+        results=tuple(results),
+        images=content.images_in(blocks),
+        is_first_turn=turn == 1 and not data.get("isMeta"),
+        file_body=file_body,
+    )
 
 
-def _read_attachment(record: Record, data: Json) -> None:
+def _is_wordless_prompt(data: Json, prose: str) -> bool:
+    """Only an image or a paste; or the briefing with which a subagent begins."""
+    if data.get("isSidechain"):
+        return not data.get("isMeta") and not (prose and data.get("parentUuid"))
+    return speech.is_from_user(data) and (not prose or bool(wrappers.pasted(prose)))
+
+
+def _attachment(make: partial[Record], data: Json) -> Record:
     attachment = mapping(data.get("attachment"))
-    record.attachment = string(attachment.get("type"))
-    record.about_call = string(attachment.get("toolUseID"))
-    if "rendered" in data:
-        rendered = items(data["rendered"])
-        parts = [_content_text(mapping(part).get("content")) for part in rendered]
-    else:
-        fields = _ATTACHMENT_FIELDS.get(record.attachment, [])
-        parts = [_flat(attachment[name]) for name in fields if attachment.get(name)]
-    record.text = "\n".join(parts)
-    record.words = [Words(route, text) for route, text in speech.typed_words(data)]
-    record.kind = "user" if record.words else "attachment" if record.text else ""
+    text, said = content.attachment_text(data), speech.said(data)
+    kind = ""
+    if said or (speech.is_from_user(data) and wrappers.pasted(text)):
+        kind = "user"
+    elif text:
+        kind = "attachment"
     whole_file = mapping(mapping(attachment.get("content")).get("file")).get("content")
-    record.file_body = string(attachment.get("planContent") or whole_file).strip()
+    return make(
+        kind=kind,
+        text=text,
+        prose=speech.prompt_text(attachment.get("prompt")),
+        said=said,
+        images=content.images_in(attachment.get("prompt")),
+        attachment=string(attachment.get("type")),
+        about_call=string(attachment.get("toolUseID")),
+        file_body=string(attachment.get("planContent") or whole_file).strip(),
+    )
 
 
-def _block_text(block: Json, depth: int = 0) -> str:
-    kind = string(block.get("type"))
-    if kind in ("text", "thinking"):
-        return string(block.get(kind))
-    if kind in ("tool_use", "server_tool_use"):
-        return f"{string(block.get('name'))}\n{_flat(block.get('input'))}".rstrip()
-    if kind.endswith("tool_result") and depth < _MAX_DEPTH:
-        return _content_text(block.get("content"), depth + 1)
-    return f"[{kind} {string(block.get('tool_name'))}".rstrip() + "]"
-
-
-def _content_text(content: Any, depth: int = 0) -> str:
-    if isinstance(content, list):
-        return "\n".join(_block_text(mapping(block), depth) for block in content)
-    return _flat(content)
-
-
-def _flat(value: Any, depth: int = 0) -> str:
-    """JSON as readable lines, with strings as they were written rather than escaped."""
-    if isinstance(value, str) or value is None:
-        return string(value)
-    if depth > _MAX_DEPTH * 8:
-        return "[nested too deeply]"
-    if isinstance(value, dict):
-        return "\n".join([f"{string(k)}: {_flat(v, depth + 1)}" for k, v in value.items()])
-    if isinstance(value, list):
-        return "\n".join([_flat(item, depth + 1) for item in value])
-    return json.dumps(value)
+def _prose(blocks: list[Json]) -> str:
+    return "\n".join([string(b.get("text")) for b in blocks if b.get("type") == "text"])

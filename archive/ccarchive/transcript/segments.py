@@ -25,41 +25,45 @@ class Segments(NamedTuple):
 
     def segment(self, index: int, reader: Reader | None = None) -> list[Record]:
         """The records from boundary `index - 1`, or the top, to before boundary `index`."""
-        opening = self.boundaries[index - 1] if index else Position("", 0, 1)
-        closing = self.boundaries[index] if index < len(self.boundaries) else None
-        chunks = self.read(opening.offset, closing.offset if closing else self.size)
         reader = reader or Reader()
-        records = reader.read(chunks, opening.line)
+        opening, end = Position("", 0, 1), self.size
+        if index > 0:
+            opening = self.boundaries[index - 1]
+        if index < len(self.boundaries):
+            end = self.boundaries[index].offset
+        records = reader.read(self.read(opening.offset, end), opening.line)
         # A record glued in front of a boundary belongs to the segment before it.
-        start = next((i for i, r in enumerate(records) if r.uuid == opening.uuid and index), 0)
-        glued = self._glued_before(closing) if closing else []
-        return self.own(records[start:] + [r for r in glued if r.uuid not in reader.seen])
+        if index > 0:
+            del records[: next((i for i, r in enumerate(records) if r.uuid == opening.uuid), 0)]
+        if index < len(self.boundaries):
+            glued = self._glued_before(self.boundaries[index])
+            records += [record for record in glued if record.uuid not in reader.seen]
+        return self.own(records)
 
-    def opening(self, index: int) -> list[Record]:
-        """Boundary `index` and what the client wrote after it, up to the first new reply."""
+    def opening(self, index: int, reader: Reader | None = None) -> list[Record]:
+        """Boundary `index` and what Claude Code wrote after it, up to the first new reply."""
         position = self.boundaries[index]
         following = self.boundaries[index + 1 :]
         end = next((p.offset for p in following if p.offset > position.offset), self.size)
         records: list[Record] = []
-        reader = Reader()
+        reader = reader or Reader()
         for line, raw in enumerate(lines.split(self.read(position.offset, end)), position.line):
             for record in self.own(reader.read([raw or b""], line)):
                 if records or record.uuid == position.uuid:
                     records.append(record)
-                    preserved = records[0].boundary.preserved if records[0].boundary else []
-                    if record.model and record.uuid not in preserved:
+                    if record.model and record.uuid not in preserved_at_start(records):
                         return records[:-1]
         return records
 
     def carried(self, index: int, segment: list[Record]) -> list[Record]:
         """The earlier records that the boundary opening segment `index` preserved."""
         found: list[Record] = []
-        wanted = _preserved(segment) - {record.uuid for record in segment}
+        wanted = preserved_at_start(segment) - {record.uuid for record in segment}
         while wanted and index > 0:
             index -= 1
             segment = self.segment(index)
             found[:0] = [record for record in segment if record.uuid in wanted]
-            wanted = (wanted - {record.uuid for record in found}) & _preserved(segment)
+            wanted = (wanted - {record.uuid for record in found}) & preserved_at_start(segment)
         return found
 
     def _glued_before(self, position: Position) -> list[Record]:
@@ -68,9 +72,14 @@ class Segments(NamedTuple):
         return records[: next((i for i, r in enumerate(records) if r.boundary), 0)]
 
     def own(self, records: list[Record]) -> list[Record]:
-        """Early clients wrote their subagents' records into the main file."""
-        return records if self.subagent else [r for r in records if not r.sidechain]
+        """Early versions wrote their subagents' records into the main file."""
+        if self.subagent:
+            return records
+        return [record for record in records if not record.sidechain]
 
 
-def _preserved(segment: list[Record]) -> set[str]:
-    return set(segment[0].boundary.preserved) if segment and segment[0].boundary else set()
+def preserved_at_start(segment: Sequence[Record]) -> set[str]:
+    """The uuids that stayed in the context at the boundary with which `segment` begins."""
+    if segment and segment[0].boundary:
+        return set(segment[0].boundary.preserved)
+    return set()

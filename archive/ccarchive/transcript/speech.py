@@ -1,60 +1,53 @@
-"""Tell what the user really said from what the client writes in the user's role."""
+"""Whose words they are: what the user said, among all that is written in the user's role."""
 
 from __future__ import annotations
 
-import re
+from typing import NamedTuple
 
 from ccarchive.transcript.lines import Json, blocks, items, mapping, string
+from ccarchive.transcript.wrappers import own_words
 
-_CLIENT_TAGS = (
-    r"system-reminder|[a-z]+-notification|teammate-message|tool_use_error|persisted-output"
-    r"|ide_[a-z_]+|local-command-[a-z]+|bash-[a-z]+|command-[a-z]+|[a-z-]+-hook"
-)
-_CLIENT_OPENINGS = (
-    "[Request interrupted by user",
-    "Stop hook feedback:",
-    "SubagentStop hook feedback:",
-    "Caveat: The messages below were generated",
-    "This session is being continued from a previous conversation",
-    "Tool loaded.",
-)
 _REFUSALS = ("The user doesn't want to", "The user has rejected", "The user rejected")
-# These take settings or names as arguments, which are not said to the model.
-_CLIENT_COMMANDS = (
-    "add-dir agents cd clear color compact config copy effort exit export fast hooks login mcp "
-    "memory model output-style permissions plugin rename resume status theme"
-)
 
 
-def typed_words(data: Json) -> list[tuple[str, str]]:
-    """(route, text) for each thing in a record that the user typed."""
-    if data.get("isMeta") or data.get("isCompactSummary") or data.get("isSidechain"):
-        return []
-    attachment = mapping(data.get("attachment"))
-    if mapping((attachment or data).get("origin")).get("kind", "human") != "human":
-        return []
-    if attachment.get("type") == "queued_command":
-        spoken = attachment.get("commandMode", "prompt") == "prompt"
-        found = [("queued", own_words(prompt_text(attachment.get("prompt"))))] if spoken else []
-    elif data.get("type") == "user" and not data.get("planContent"):
-        content = blocks(data)
-        texts = [own_words(string(b.get("text"))) for b in content if b.get("type") == "text"]
-        found = [("feedback", _feedback(block)) for block in content if block.get("is_error")]
-        found.append(("prompt", "\n".join(filter(None, texts))))
+class Words(NamedTuple):
+    route: str  # prompt, queued, feedback or answer
+    text: str
+    question: str = ""
+
+
+def said(data: Json) -> tuple[Words, ...]:
+    """The user's own words in a record. Every command gets them from here."""
+    if not is_from_user(data):
+        return ()
+    if data.get("type") == "attachment":
+        prompt = prompt_text(mapping(data.get("attachment")).get("prompt"))
+        found = [Words("queued", own_words(prompt))]
     else:
-        found = []
-    return [(route, words) for route, words in found if words]
+        content = blocks(data)
+        found = [Words("feedback", _feedback(block)) for block in content if block.get("is_error")]
+        found.append(Words("prompt", _prompt(content)))
+        found += _answers(mapping(data.get("toolUseResult")))
+    return tuple(words for words in found if words.text)
 
 
-def answers(data: Json) -> list[tuple[str, str]]:
-    """(question, answer) for each choice made in the client's question dialog."""
-    result = mapping(data.get("toolUseResult"))
-    found = []
-    for question, answer in mapping(result.get("answers")).items():
-        note = string(mapping(mapping(result.get("annotations")).get(question)).get("notes"))
-        chosen = string(answer) or ", ".join(map(string, items(answer)))
-        found.append((string(question), f"{chosen}. {note}" if note and note != chosen else chosen))
-    return [(question, answer) for question, answer in found if answer]
+def is_from_user(data: Json) -> bool:
+    """Whether the fields of a record allow that the user wrote it. Its text may still deny it."""
+    if data.get("isCompactSummary") or data.get("isSidechain") or data.get("planContent"):
+        return False
+    message = data
+    if data.get("type") == "attachment":
+        message = mapping(data.get("attachment"))
+        if message.get("type") != "queued_command":
+            return False
+        if message.get("commandMode", "prompt") != "prompt":
+            return False
+    elif data.get("type") != "user":
+        return False
+    origin = mapping(message.get("origin")).get("kind", "human")
+    if origin == "channel":
+        return True  # marked as meta, though the user typed it in a chat
+    return origin == "human" and not data.get("isMeta") and not message.get("isMeta")
 
 
 def approved_plan(data: Json) -> str:
@@ -68,53 +61,31 @@ def prompt_text(prompt: object) -> str:
     return string(prompt) or "\n".join(string(mapping(b).get("text")) for b in items(prompt))
 
 
-def own_words(text: str) -> str:
-    """A prompt without what the client wrapped around it."""
-    text = text.strip()
-    if text.startswith(_CLIENT_OPENINGS):
-        return ""
-    if text.startswith("<command-"):
-        name, arguments = _inside("command-name", text), _inside("command-args", text)
-        is_said = arguments and name.lstrip("/") not in _CLIENT_COMMANDS.split()
-        return f"{name} {arguments}".strip() if is_said else ""
-    if text.startswith("/") and text[1:].split(" ", 1)[0] in _CLIENT_COMMANDS.split():
-        return ""
-    if re.match("<[a-z]+-notification>", text):
-        return ""  # the client's own advice follows the closing tag
-    return _without_client_tags(text) if "<" in text else text
-
-
-def _without_client_tags(text: str) -> str:
-    opening = re.compile(rf"<({_CLIENT_TAGS})(?: [^<>]{{0,200}})?>")
-    kept, position = [], 0
-    while match := opening.search(text, position):
-        end = text.find(f"</{match[1]}>", match.end())
-        if end < 0:
-            if match.start() == 0:
-                return ""
-            break
-        kept.append(text[position : match.start()])
-        position = end + len(match[1]) + 3
-    return "".join([*kept, text[position:]]).strip()
-
-
-def pasted(text: str) -> str:
-    pastes = re.findall(r"(?s)<pasted_content[^<>]*>(.*?)</pasted_content", text)
-    return "\n".join(paste.strip() for paste in pastes)
-
-
-def _inside(tag: str, text: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
-
-
 def is_refusal(output: str) -> bool:
     return output.startswith(_REFUSALS)
 
 
+def _prompt(content: list[Json]) -> str:
+    texts = [own_words(string(b.get("text"))) for b in content if b.get("type") == "text"]
+    return "\n".join(filter(None, texts))
+
+
+def _answers(result: Json) -> list[Words]:
+    """The choices made in Claude Code's question dialog."""
+    found = []
+    for question, answer in mapping(result.get("answers")).items():
+        chosen = string(answer) or ", ".join(map(string, items(answer)))
+        note = string(mapping(mapping(result.get("annotations")).get(question)).get("notes"))
+        if note and note != chosen:
+            chosen = f"{chosen}. {note}"
+        found.append(Words("answer", chosen, string(question)))
+    return found
+
+
 def _feedback(block: Json) -> str:
     output = prompt_text(block.get("content"))
-    # A command's output may quote the phrase; only the client's refusal opens this way.
+    # A command's output may quote the phrase; only Claude Code's refusal opens this way.
     if not is_refusal(output):
         return ""
-    said = output.partition("the user said:")[2]
-    return own_words(said.partition("\n\nNote: The user's next message")[0])
+    feedback = output.partition("the user said:")[2]
+    return own_words(feedback.partition("\n\nNote: The user's next message")[0])
