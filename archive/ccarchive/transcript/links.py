@@ -37,6 +37,20 @@ def chain(linked: Sequence[Record], closing: Boundary | None = None) -> list[Rec
     return _without_withdrawn_start(list(visited.values()), preserved)
 
 
+def mended(segment: Sequence[Record], closing: Boundary | None) -> dict[Record, str]:
+    """The records of the chain whose recorded parent is wrong, each with the right one."""
+    linked = [record for record in segment if record.uuid]
+    found = chain(linked, closing)
+    parents = [*(record.uuid for record in found[1:]), ""]
+    # Claude Code links the records that a compaction preserved by itself.
+    preserved = preserved_at_start(linked)
+    return {
+        record: parent
+        for record, parent in zip(found, parents, strict=False)
+        if record.parent not in ("", parent) and not preserved & {record.uuid, record.parent}
+    }
+
+
 def _skips_rest_of_turn(linked: Sequence[Record], parent: int, child: int) -> bool:
     """A rewind goes back to before a prompt. A link into the middle of a turn is none."""
     for index in range(parent + 1, child):

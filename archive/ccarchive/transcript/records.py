@@ -51,6 +51,8 @@ class Record:
     parent: str = ""
     time: str | None = None
     sidechain: bool = False
+    git_branch: str = ""
+    copied_from: str = ""  # its uuid in the session that the Agent SDK forked this one from
     # user, assistant, thinking, tool_use, tool_result, attachment, system or summary;
     # empty if the model is not sent this record.
     kind: str = ""
@@ -149,9 +151,16 @@ def record_of(line: int, data: Json) -> Record | None:
         uuid = boundary.uuid
     if not uuid:
         return None
-    parent, time = string(data.get("parentUuid")), string(data.get("timestamp")) or None
-    sidechain = bool(data.get("isSidechain"))
-    make = partial(Record, line=line, uuid=uuid, parent=parent, time=time, sidechain=sidechain)
+    make = partial(
+        Record,
+        line=line,
+        uuid=uuid,
+        parent=string(data.get("parentUuid")),
+        time=string(data.get("timestamp")) or None,
+        sidechain=bool(data.get("isSidechain")),
+        git_branch=string(data.get("gitBranch")),
+        copied_from=copied_from(data),
+    )
     role = data.get("type")
     if role == "assistant" and not data.get("isApiErrorMessage"):
         return _reply(make, data)
@@ -166,6 +175,12 @@ def record_of(line: int, data: Json) -> Record | None:
         ids = items(cleared.get("compactedToolIds")) + items(cleared.get("clearedAttachmentUUIDs"))
         return make(clears=tuple(map(string, ids)))
     return make(boundary=boundary)
+
+
+def copied_from(data: Json) -> str:
+    if "forkedFrom" not in data:
+        return ""
+    return string(mapping(data["forkedFrom"]).get("messageUuid"))
 
 
 def _reply(make: partial[Record], data: Json) -> Record:
