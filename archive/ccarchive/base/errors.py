@@ -37,6 +37,9 @@ class DamagedError(ArchiveError):
         )
         self.cause = cause
 
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return DamagedError, (self.cause,)
+
 
 class FormatError(ArchiveError):
     """The data was written by a newer release."""

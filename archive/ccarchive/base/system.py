@@ -89,6 +89,13 @@ def data_folder(environment: Mapping[str, str]) -> str:
     return os.path.join(base, "ccarchive")
 
 
+def python_command(module: str) -> list[str]:
+    """Runs a module of ours as this process was run, so that no project's file can shadow it."""
+    if sys.flags.isolated:
+        return [sys.executable, "-I", "-m", module]
+    return [sys.executable, "-P", "-m", module]
+
+
 def detach(arguments: list[str], folder: str) -> None:
     """Start a process that outlives this one and its parent, and holds none of their streams."""
     import subprocess

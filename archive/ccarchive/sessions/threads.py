@@ -11,13 +11,14 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from ccarchive.base import system, times
+from ccarchive.base import system
 from ccarchive.base.errors import BadInputError, NotFoundError
 from ccarchive.claude import folders
 from ccarchive.sessions import continuation
 from ccarchive.store import frames, snapshots
 from ccarchive.store.manifest import MAIN, CompactionState, agent_of
 from ccarchive.store.snapshots import StoredFile, StoredSnapshot
+from ccarchive.transcript import reading
 from ccarchive.transcript.outline import Outline, Position, find_boundaries
 from ccarchive.transcript.segments import Segments
 
@@ -53,9 +54,7 @@ class Thread:
 
     def moment(self, typed: str, end: bool = False) -> str:
         """What a typed time means here: a bare 14:05 is on the latest day with messages near it."""
-        if not times.is_bare_clock(typed):
-            return times.parse(typed, end=end)
-        return times.parse(typed, self.active, end=end)
+        return reading.moment_of(self.transcript(), typed, self.active, end)
 
     def compactions_before(self, compaction: CompactionState | None) -> list[CompactionState]:
         """Of the same conversation only: another one may have had this session's id before."""
