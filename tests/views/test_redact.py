@@ -1,61 +1,87 @@
+import dataclasses
+from typing import NamedTuple
+
 import pytest
 
-from ccarchive.views.redact import MASK, redacted
+from ccarchive.secrets.redaction import MASK
+from ccarchive.views.redact import redacted
+from tests.support.invented_secrets import invent, private_key
 
-# Invented, and put together here so that no scanner takes this file for a leak.
-AWS = "AKIA" + "QWERTYUIOP123456"
-GITHUB = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
-ANTHROPIC = "sk-ant-" + "api03-" + "Zy9_x" * 8
-KEY_BODY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC"
-
-
-@pytest.mark.parametrize(
-    ("template", "secret"),
-    [
-        ("the id is {} here", AWS),
-        ("token {}", GITHUB),
-        ("キーは{}です", ANTHROPIC),
-        ("キーは{}です", AWS),
-        ("export DB_PASSWORD={}", "correct-horse-9"),
-        ('password = "{}"', "hunter2hunter2"),
-        ("postgres://app:{}@db.example.org/x", "s3cr3tpass"),
-        ("Authorization: Bearer {}", "abcdef0123456789abcdef"),
-        ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", KEY_BODY),
-        ("x " * 1490 + "{}" + " y" * 2000, GITHUB),
-    ],
-    ids=range(10),
-)
-def test_masks(template, secret):
-    masked, number = redacted(template.format(secret))
-    assert MASK in masked
-    assert secret[:9] not in masked and secret[-9:] not in masked
-    assert number == 1
+AWS, GITHUB = invent("aws-id"), invent("github")
+PASSWORD = invent("chosen-password")
+SHOW = ["show", "show --full", "show --markdown", "show --html -"]
+DIFF = ["diff", "diff --full", "diff --json", "diff --html -"]
 
 
-def test_leaves_ordinary_text():
-    text = 'Edit "src/app/main.py", commit 3f2a91c0, see https://example.org/a?b=1 and $API_TOKEN.'
-    assert redacted(text) == (text, 0)
+def pieces_shown(secret, output):
+    pieces = [secret[start : start + 8] for start in range(len(secret) - 7)]
+    return [piece for piece in pieces if piece in output]
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        *("show", "show --markdown", "show --html -"),
-        *("diff", "diff --full", "diff --json", "diff --html -"),
-    ],
-)
+def test_reaches_into_every_kind_of_container():
+    class Row(NamedTuple):
+        kind: str
+        cells: tuple
+
+    @dataclasses.dataclass(frozen=True)
+    class Table:
+        rows: list
+        given: dict
+
+    table = Table([Row("user", (f"is {PASSWORD}", 1))], {"password": PASSWORD, AWS: "pwd=user"})
+    expected = Table([Row("user", (f"is {MASK}", 1))], {"password": MASK, MASK: f"pwd={MASK}"})
+    assert redacted(table) == (expected, 3)
+
+
+def test_an_input_nested_too_deep_to_follow_is_not_shown():
+    nested = [GITHUB]
+    for _ in range(900):
+        nested = [nested]
+    assert GITHUB not in str(redacted(nested)[0])
+
+
+@pytest.mark.parametrize("command", SHOW + DIFF)
 def test_every_export_is_masked_and_counted(machine, command):
+    pem, body = private_key("ec-key")
     made = machine.session()
     made.turn(f"Never print {AWS} anywhere.")
-    made.tool("Bash", {"command": f"login {GITHUB}"}, f"hello {AWS}")
+    made.turn(f"Never share this one: {'it is private, ' * 9}\n{pem}")
+    made.tool("Bash", {"command": f"login {GITHUB}"}, f"\x1b[1mDB_PASSWORD\x1b[m\x1b[K={PASSWORD}")
+    made.tool("Bash", {"command": f"{'x' * 70} {GITHUB}"}, f"{GITHUB[:9]}\x1b[0m{GITHUB[9:]}", True)
     made.compact(f"Logged in with {GITHUB}.")
     result = machine.run(*command.split(), made.path, "--redact")
     assert MASK in result.stdout
-    assert AWS[:8] not in result.stdout and GITHUB[:8] not in result.stdout
-    assert "Masked 2 secrets" in result.stderr
+    for secret in (AWS, GITHUB, PASSWORD, body):
+        assert pieces_shown(secret, result.stdout) == []
+    assert "Masked 4 secrets" in result.stderr
 
 
-def test_a_secret_that_the_title_cuts_short(machine):
+@pytest.mark.parametrize("command", ["show --markdown", "show --html -", "diff --html -"])
+@pytest.mark.parametrize(
+    ("prompt", "secret"),
+    [
+        ("x " * 45 + GITHUB, GITHUB),
+        ("x " * 42 + f"redis://:{PASSWORD}!{'z' * 20}@cache", PASSWORD),
+        (private_key("rsa-key")[0], private_key("rsa-key")[1]),
+    ],
+    ids=["token", "address", "private key"],
+)
+def test_a_secret_that_the_title_cuts_short(machine, command, prompt, secret):
     made = machine.session()
-    made.turn("x " * 45 + GITHUB)
-    assert GITHUB[:12] not in machine.out("show", made.path, "--html", "-", "--redact")
+    made.turn(prompt)
+    made.compact()
+    assert pieces_shown(secret, machine.out(*command.split(), made.path, "--redact")) == []
+
+
+@pytest.mark.parametrize("options", [[], ["--markdown"], ["--html", "-"], ["--line", "52-58"]])
+def test_a_private_key_in_a_side_file_however_it_is_cut(machine, options):
+    pem, body = private_key("rsa-key")
+    made = machine.session()
+    made.turn("Read the key.")
+    spilled = made.path.with_suffix("") / "tool-results" / "key.txt"
+    spilled.parent.mkdir(parents=True)
+    spilled.write_text("line\n" * 45 + pem, "utf-8")
+    machine.run("snapshot", made.path)
+    shown = machine.out("show", made.id, "--file", "tool-results/key.txt", "--redact", *options)
+    assert MASK in shown
+    assert pieces_shown(body, shown) == []

@@ -14,12 +14,11 @@ from typing import BinaryIO, NamedTuple
 
 from ccarchive.secrets.fingerprint import Fingerprint, sketch_of
 from ccarchive.secrets.masked_file import MaskedFile
+from ccarchive.secrets.spans import Span, merged
 from ccarchive.secrets.spelling import Offsets, skeleton
 
 _RECORD = b'{"'
 _MEMO_SIZE = 50_000
-
-Span = tuple[int, int]
 
 
 class Patch(NamedTuple):
@@ -99,7 +98,7 @@ class Eraser:
         if not found:
             return
         offsets = Offsets(line)
-        spans = _merged(offsets.span(start, end) for start, end in found)
+        spans = merged(offsets.span(start, end) for start, end in found)
         for (start, _), mask in zip(spans, _masks(line, spans), strict=True):
             if not line.startswith(mask, start):
                 yield Patch(offset + start, mask)
@@ -110,16 +109,6 @@ def _occurrences(bare: bytes, text: bytes) -> Iterator[Span]:
     while start >= 0:
         yield start, start + len(text)
         start = bare.find(text, start + 1)
-
-
-def _merged(spans: Iterable[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start < merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return merged
 
 
 def _masks(line: bytes, spans: list[Span]) -> Iterator[bytes]:
