@@ -64,7 +64,7 @@ def test_beside_install_nothing_is_announced_stored_or_given_twice(installed):
     assert both("PreCompact", trigger="manual") == []
     for _ in range(2):
         (reply,) = both("SessionStart", source="compact")
-        assert reply["systemMessage"] == NOTICE
+        assert reply["systemMessage"].count(NOTICE) == 1
         assert "Use tabs" in reply["hookSpecificOutput"]["additionalContext"]
     installed.settle()
     assert len(installed.json("log", session.id)) == 1

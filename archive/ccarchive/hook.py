@@ -1,28 +1,14 @@
 """The hooks' entry: `python -m ccarchive.hook SCOPE [HOME]`, with the payload on standard input.
 
-It imports only what the event needs, and never exits 2, which would block the user.
+It never exits 2, which would block the user. Nothing is imported before it is known to be needed:
+`json` alone takes half as long to load as the interpreter takes to start.
 """
 
-from __future__ import annotations
-
-import json
+import _thread
 import os
 import sys
 
-from ccarchive.base.home import Home
-from ccarchive.claude import payload
-from ccarchive.hooks.call import Call
-
-_HANDLERS = {
-    "SessionStart": ("start", "session_start"),
-    "PreCompact": ("saving", "pre_compact"),
-    "PostCompact": ("saving", "post_compact"),
-    "SessionEnd": ("saving", "session_end"),
-    "UserPromptSubmit": ("turn", "prompt"),
-    "PostToolUse": ("turn", "tool_used"),
-    "PostToolBatch": ("turn", "watch_context"),
-    "Stop": ("turn", "watch_context"),
-}
+_PATIENCE = 3.0
 
 
 def main() -> None:
@@ -43,20 +29,54 @@ def _run(arguments: list[str]) -> int:
 
         background.run(*arguments[1:])
         return 0
-    scope, installed_with = [*arguments, "", ""][:2]
-    call = Call(Home.find(installed_with), scope or "user", payload.Payload({}))
-    with call.recording_failure():
-        call.payload = payload.read()
-        if call.payload.event in _HANDLERS:
-            module, function = _HANDLERS[call.payload.event]
-            getattr(__import__(f"ccarchive.hooks.{module}", fromlist=[function]), function)(call)
-    if reply := call.reply():
-        with open(1, "wb", closefd=False) as output:
-            output.write(json.dumps(reply).encode() + b"\n")
-    elif call.failure and call.payload.event == "PreCompact":
-        os.write(2, f"ccarchive: {call.failure}\n".encode(errors="replace"))
-        return 1
-    return 0
+    received = _read_input()
+    if _is_ordinary_subagents_stop(received):
+        return 0
+    from ccarchive.hooks import dispatch
+
+    return dispatch.run(received, *arguments[:3])
+
+
+def _read_input() -> bytes:
+    """Returns as soon as the JSON is whole: Claude Code may leave the stream open."""
+    received = bytearray()
+    done = _thread.allocate_lock()
+    done.acquire()
+
+    def pump() -> None:
+        try:
+            while not _is_complete(received):
+                chunk = os.read(0, 1 << 20)
+                if not chunk:
+                    break
+                received.extend(chunk)
+        except OSError:
+            pass
+        finally:
+            done.release()
+
+    _thread.start_new_thread(pump, ())
+    done.acquire(timeout=_PATIENCE)
+    return bytes(received)
+
+
+def _is_complete(received: bytearray) -> bool:
+    if not received.rstrip().endswith(b"}"):
+        return False
+    if _is_ordinary_subagents_stop(bytes(received)):
+        return True
+    from ccarchive.claude import payload
+
+    return payload.parse(bytes(received)) is not None
+
+
+def _is_ordinary_subagents_stop(received: bytes) -> bool:
+    """Older versions of Claude Code ignore this hook's matcher, and run it for every subagent.
+
+    Quotation marks inside a JSON string are escaped, so no text can pass for these fields.
+    """
+    fields = received.replace(b'": "', b'":"')
+    return b'"hook_event_name":"SubagentStop"' in fields and b'"agent_type":""' not in fields
 
 
 if __name__ == "__main__":

@@ -5,13 +5,12 @@ from __future__ import annotations
 import json
 import os
 
-from ccarchive.base.errors import BadInputError
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_PATIENCE = 3.0
+TRIAL = "ccarchive-trial"  # the event with which `doctor` tries a hook line
+FALLBACK = "fallback"  # the argument with which a hook line tries the ccarchive on PATH
 _ATTENDED_ENTRY_POINTS = ("cli", "claude-vscode", "claude-desktop")
 
 
@@ -22,6 +21,7 @@ class Payload:
         self.trigger = self._text("trigger")
         self.source = self._text("source")
         self.agent = self._text("agent_id")
+        self.agent_type = self._text("agent_type")
         self.prompt = self._text("prompt")
         self.last_reply = self._text("last_assistant_message")
         self.model = self._text("model")
@@ -83,31 +83,12 @@ def is_interactive() -> bool:
     return os.environ.get("CLAUDE_CODE_ENTRYPOINT") in _ATTENDED_ENTRY_POINTS
 
 
-def read() -> Payload:
-    """Returns as soon as the JSON is whole: Claude Code may leave the stream open."""
-    import _thread  # threading costs the prompt hook a tenth of its time to import
-
-    parsed: list[Any] = []
-    done = _thread.allocate_lock()
-    done.acquire()
-
-    def pump() -> None:
-        received = b""
-        try:
-            while not parsed and (chunk := os.read(0, 1 << 20)):
-                received += chunk
-                if received.rstrip().endswith(b"}"):
-                    try:  # noqa: SIM105
-                        parsed.append(json.loads(received.decode("utf-8-sig", "replace")))
-                    except (ValueError, RecursionError):
-                        pass
-        except OSError:
-            pass
-        finally:
-            done.release()
-
-    _thread.start_new_thread(pump, ())
-    done.acquire(timeout=_PATIENCE)
-    if not parsed or not isinstance(parsed[0], dict):
-        raise BadInputError("The hook's standard input held no JSON object.")
-    return Payload(parsed[0])
+def parse(received: bytes) -> Payload | None:
+    """None unless it is a whole JSON object."""
+    try:
+        fields = json.loads(received.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(fields, dict):
+        return None
+    return Payload(fields)

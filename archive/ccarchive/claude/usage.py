@@ -82,6 +82,10 @@ def _reported(line: bytes) -> Usage:
         if record.get("isSidechain"):
             return Usage()
         used = record["message"]["usage"]
+        # A reply that took several requests reports their sum; only the last tells the context.
+        for iteration in used.get("iterations") or []:
+            if iteration.get("type") == "message":
+                used = iteration
         tokens = sum(count or 0 for name, count in used.items() if name.endswith("put_tokens"))
         return Usage(int(tokens), str(record["message"].get("model", "")))
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):

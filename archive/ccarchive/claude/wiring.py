@@ -10,7 +10,16 @@ from ccarchive.base import system
 from ccarchive.base.config import Config
 
 SCOPES = ("user", "project", "local")
-ARCHIVING = {"SessionStart": 30, "PreCompact": 120, "PostCompact": 30, "SessionEnd": 30}
+# The hooks that every installation has, with their timeouts in seconds.
+ARCHIVING = {
+    "SessionStart": 30,
+    "PreCompact": 120,
+    "SubagentStop": 20,
+    "PostCompact": 30,
+    "SessionEnd": 30,
+}
+# The agent that writes a summary has no type, so no other subagent starts a process.
+_MATCHERS = {"SubagentStop": "^$"}
 _FEATURE_TIMEOUT = 20
 INSTALL_ADVICE = (
     "ccarchive is not installed or not on PATH, so this session is not being archived. "
@@ -19,14 +28,12 @@ INSTALL_ADVICE = (
 
 
 def feature_events(config: Config) -> dict[str, int]:
-    recalls, guards = config["recall"] == "decisions", config["guard.mode"] != "off"
-    needed = {
-        "UserPromptSubmit": config["timestamps"] or recalls or guards,
-        "PostToolUse": recalls,
-        "PostToolBatch": guards,
-        "Stop": guards,
-    }
-    return {event: _FEATURE_TIMEOUT for event, wanted in needed.items() if wanted}
+    events = []
+    if config["timestamps"]:
+        events.append("UserPromptSubmit")
+    if config["guard.mode"] != "off":
+        events += ["UserPromptSubmit", "PostToolBatch", "Stop"]
+    return dict.fromkeys(events, _FEATURE_TIMEOUT)
 
 
 def command(scope: str, event: str, home: str = "", isolation: str = "-I") -> str:
@@ -45,14 +52,13 @@ def hooks(
     scope: str, events: dict[str, int], home: str = "", isolation: str = "-I"
 ) -> dict[str, Any]:
     """For each event, the group that goes into a settings file's `hooks`."""
-    return {
-        event: {
-            "hooks": [
-                {"type": "command", "command": command(scope, event, home, isolation), "timeout": t}
-            ]
-        }
-        for event, t in events.items()
-    }
+    groups: dict[str, Any] = {}
+    for event, timeout in events.items():
+        line = command(scope, event, home, isolation)
+        groups[event] = {"hooks": [{"type": "command", "command": line, "timeout": timeout}]}
+        if event in _MATCHERS:
+            groups[event] = {"matcher": _MATCHERS[event], **groups[event]}
+    return groups
 
 
 def plugin_hooks() -> dict[str, Any]:

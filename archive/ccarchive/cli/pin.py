@@ -51,7 +51,9 @@ def command(
         if session:
             where = f"session {session[:8]}"
         _report(pin, f"Pinned {pin.id} for {where}.", as_json)
-        together = [one for one in archive.pins(project, session) if one.session in (None, session)]
+        together = [
+            one.text for one in archive.pins(project, session) if one.session in (None, session)
+        ]
         if not recall.all_fit(together):
             note("The pins no longer all fit in what Claude Code passes on. Remove some.")
 

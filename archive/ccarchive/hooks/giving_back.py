@@ -1,4 +1,7 @@
-"""What SessionStart gives the model."""
+"""What SessionStart gives the model.
+
+The modules that do the work take 60 ms to import, so a start with nothing to give skips them.
+"""
 
 from __future__ import annotations
 
@@ -8,17 +11,33 @@ from ccarchive.store import branches
 
 
 def after_compaction(call: Call) -> None:
-    if branches.stamps(call.home.repository, branches.PINS):
-        from ccarchive.memory import recall
+    from ccarchive.hooks import summary
+    from ccarchive.memory import recall
 
-        call.for_model += recall.pins_text(call.home, call.project, call.payload.session)
+    home, session = call.home, call.payload.session
+    pins, words = [], []
+    # Each on its own: damage to the session must not cost the pins, nor the other way round.
+    with call.recording_failure():
+        pins = recall.pins_for(home, call.project, session)
+    with call.recording_failure():
+        if call.config["recall"] == "decisions" and summary.is_archived(call):
+            words = recall.words_for(home, session, summary.take(call))
+    if pins or words:
+        given = recall.compose(pins, words)
+        call.for_model.append(given.for_model)
+        call.for_user.append(given.for_user)
 
 
 def at_start(call: Call) -> None:
-    fresh = call.payload.source in ("startup", "clear") and payloads.is_interactive()
-    if fresh and branches.stamps(call.home.repository, branches.HANDOFFS):
-        from ccarchive.memory.handoff import delivery
+    if call.payload.source not in ("startup", "clear") or not payloads.is_interactive():
+        return
+    if not branches.stamps(call.home.repository, branches.HANDOFFS):
+        return
+    from ccarchive.memory.handoff import delivery
 
-        if delivered := delivery.take(call.home, call.project, call.config["handoff.hours"]):
-            call.tell(delivered.for_user)
-            call.for_model += filter(None, [delivered.for_model])
+    delivered = delivery.take(call.home, call.project, call.config["handoff.hours"])
+    if delivered is None:
+        return
+    call.tell(delivered.for_user)
+    if delivered.for_model:
+        call.for_model.append(delivered.for_model)

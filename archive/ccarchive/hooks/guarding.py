@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ccarchive.base import system
 from ccarchive.claude import models, usage
 from ccarchive.claude import payload as payloads
+from ccarchive.hooks import saving
 from ccarchive.hooks.call import Call
 from ccarchive.memory import guard
 
@@ -18,7 +18,7 @@ def before_compaction(call: Call) -> None:
         return
     reason = guard.objection(call.config, payload.launch)
     if reason and _prepare_way_out(call):
-        call.home.save(call.state("guard"), {**_state(call), "refused": 1})
+        call.notes.put("guard", {**_state(call), "refused": 1})
         call.refusal = guard.advice(call.config, reason, refused=True)
 
 
@@ -41,7 +41,7 @@ def warn(call: Call) -> None:
     if not reason or not _prepare_way_out(call):
         return
     state = _state(call)
-    call.home.save(call.state("guard"), {**state, "warned": tokens})
+    call.notes.put("guard", {**state, "warned": tokens})
     message = guard.advice(call.config, reason, refused=bool(state.get("refused")))
     if reported.tokens:
         message = f"the context holds {tokens // 1000}k of {window // 1000}k tokens. {message}"
@@ -50,22 +50,20 @@ def warn(call: Call) -> None:
 
 def after_compaction(call: Call) -> None:
     """The user chose /compact, so the guard's handoff must not greet their next session."""
-    from ccarchive.memory.handoff import delivery
+    from ccarchive.memory.handoff import delivery  # late: 60 ms, and `warn` runs on every turn
 
-    system.remove(call.home.path(call.state("guard")))
+    call.notes.take("guard")
     delivery.withdraw_automatic(call.home, call.payload.session)
 
 
 def at_end(call: Call) -> None:
     """Work may have gone on since the warning, so the handoff is made afresh."""
-    from ccarchive.hooks import saving
-
-    if saving.save(call, "session-end") and system.remove(call.home.path(call.state("guard"))):
+    if saving.save(call, "session-end") and call.notes.take("guard"):
         _prepare_way_out(call)
 
 
 def _state(call: Call) -> dict[str, int]:
-    return call.home.load(call.state("guard")) or {}
+    return call.notes.get("guard") or {}
 
 
 def _is_due(call: Call, tokens: int, window: int, capacity: int) -> bool:
@@ -83,10 +81,10 @@ def _is_due(call: Call, tokens: int, window: int, capacity: int) -> bool:
 def _capacity(call: Call, model: str, tokens: int) -> int:
     """Claude Code names the model's window after a reply, but not with a prompt or a tool call."""
     model = models.canonical(model)
-    known = call.home.load(call.state("window"))
+    known = call.notes.get("window")
     if call.payload.window:
         if known != [model, call.payload.window]:
-            call.home.save(call.state("window"), [model, call.payload.window])
+            call.notes.put("window", [model, call.payload.window])
         return call.payload.window
     if isinstance(known, list) and known[0] == model and tokens <= known[1]:
         return int(known[1])
@@ -97,8 +95,7 @@ def _prepare_way_out(call: Call) -> bool:
     """False if the mode promises a handoff and there can be none, as for an excluded project."""
     if call.config["guard.mode"] != "handoff":
         return True
-    from ccarchive.hooks import saving
-    from ccarchive.memory.handoff import delivery
+    from ccarchive.memory.handoff import delivery  # late: 60 ms, and `warn` runs on every turn
 
     if saving.save(call, "guard") not in ("stored", "unchanged"):
         return False

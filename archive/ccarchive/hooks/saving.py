@@ -42,9 +42,7 @@ def post_compact(call: Call) -> None:
     call.in_background("follow", payload.session, path, payload.launch, watched, str(size))
     if payload.agent:
         return
-    if call.config["recall"] == "decisions":
-        call.home.save(call.state("recall"), size)
-    if os.path.exists(call.home.path(call.state("guard"))):
+    if call.notes.get("guard"):
         from ccarchive.hooks import guarding
 
         guarding.after_compaction(call)
@@ -59,7 +57,7 @@ def session_end(call: Call) -> None:
         return
     # The child survives if this hook is cut short, and takes what the client writes after it.
     call.in_background("finish", payload.session, path, payload.launch)
-    if os.path.exists(call.home.path(call.state("guard"))):
+    if call.notes.get("guard"):
         from ccarchive.hooks import guarding
 
         guarding.at_end(call)

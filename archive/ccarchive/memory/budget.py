@@ -1,25 +1,35 @@
-"""Fitting text for the model into what the client passes on whole."""
+"""Fitting text for the model into what Claude Code passes on whole."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
-# Past 10,000 UTF-16 units the client sends only a preview. The rest is room for a timestamp.
+# Past 10,000 UTF-16 units Claude Code sends only a preview. The rest is a margin for the lines
+# that count what was left out.
 LIMIT = 9_600
+
+Item = TypeVar("Item")
 
 
 def length(text: str) -> int:
     return len(text.encode("utf-16-le", "replace")) // 2
 
 
-def fit(head: str, items: Iterable[str], tail: str, left_out: Callable[[int], str]) -> str:
-    """Items go in whole or not at all, in order of importance, and those left out are counted."""
-    room = LIMIT - length(head) - length(tail) - length(left_out(99_999)) - 3
-    taken, dropped = [], 0
+def fitting(items: Iterable[Item], room: int, wording: Callable[[Item], str] = str) -> list[Item]:
+    """Items go in whole or not at all, a line each, in the order given."""
+    taken = []
     for item in items:
-        if length(item) < room:
+        needed = length(wording(item)) + 1
+        if needed <= room:
             taken.append(item)
-            room -= length(item) + 1
-        else:
-            dropped += 1
-    return "\n".join(filter(None, [head, *taken, left_out(dropped) if dropped else "", tail]))
+            room -= needed
+    return taken
+
+
+def fit(head: str, items: Iterable[str], tail: str, left_out: Callable[[int], str]) -> str:
+    items = list(items)
+    taken = fitting(items, LIMIT - length(head) - length(tail))
+    if len(taken) < len(items):
+        taken.append(left_out(len(items) - len(taken)))
+    return "\n".join([head, *taken, tail])

@@ -2,65 +2,80 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from ccarchive.base import times
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
-from ccarchive.base.text import count
-from ccarchive.memory import budget
-from ccarchive.sessions import pins
+from ccarchive.base.text import count, shorten
+from ccarchive.memory import budget, earlier_words
+from ccarchive.memory.earlier_words import Ranked
+from ccarchive.sessions import pins, resolve
 from ccarchive.store.repository import Repository
+from ccarchive.transcript import given_back
 
-if TYPE_CHECKING:
-    from ccarchive.diff.lost import Lost
-
-_HOW_TO_QUERY = (
-    "Everything from before the compaction is archived. Find it with: ccarchive search 'WORDS'\n"
-    "Read around a hit with: ccarchive show --line N. See what was removed with: ccarchive diff"
+_PINS = "The user pinned these words so that they would outlast compaction:"
+_WORDS = (
+    "History, not a task list: things the user said earlier that the summary may lack, oldest "
+    "first. Their requests were already handled, so do not do them again. Keep to the rules and "
+    "choices in them, unless later words or the summary say otherwise."
 )
+_HOW_TO_QUERY = "For more: ccarchive search 'WORDS'; ccarchive show --line N"
+_NOTICE_COLUMNS = 74  # what Claude Code leaves of 80
 
 
-def pins_text(home: Home, project: Project, session: str) -> list[str]:
-    listed = pins.active(Repository(home), project, [session])
-    return [_fitted(listed)] if listed else []
+class Recalled(NamedTuple):
+    for_model: str
+    for_user: str
 
 
-def all_fit(listed: list[pins.Pin]) -> bool:
-    text = _fitted(listed)
-    return all(pin.text in text for pin in listed)
+def pins_for(home: Home, project: Project, session: str) -> list[str]:
+    return [pin.text for pin in pins.active(Repository(home), project, [session])]
 
 
-def _fitted(listed: list[pins.Pin]) -> str:
-    head = "The user pinned these words so that they would outlast compaction:"
-    items = (f"- {pin.text}" for pin in listed)
-    return budget.fit(head, items, _HOW_TO_QUERY, _left_out("pin", "ccarchive pin list"))
+def words_for(home: Home, session: str, summary: str | None) -> list[Ranked]:
+    """From the archive, never the live transcript, which may hold text that was erased."""
+    thread = resolve.thread(home, session)
+    return earlier_words.ranked(thread, earlier_words.history(home, thread), summary)
 
 
-def decisions_text(home: Home, session: str) -> list[str]:
-    from ccarchive.sessions import catalog, changes, resolve
-
-    thread, entries = resolve.thread(home, session), catalog.load(home)
-    own = next(entry for entry in entries if entry.session == session)
-    # A fork's history may lie in a session of another project.
-    allowed = {entry.session for entry in entries if entry.is_in(own.project)} | {session}
-    lost = [i for i in changes.of_thread(home, thread).losses.decisions if i.session in allowed]
-    if not lost:
-        return []
-    head = (
-        "These are earlier quotations of the user from this session, which the summary left out. "
-        "They are not new requests, and anything the user has said since takes precedence."
-    )
-    items = (_quotation(item, catalog.shortener(home)(item.session)) for item in lost)
-    return [budget.fit(head, items, "", _left_out("decision", "ccarchive restore --decisions"))]
-
-
-def _quotation(item: Lost, session: str) -> str:
-    # The question is in the model's words, and may repeat tool output, so it is only pointed to.
-    pointer = f" (an answer; for the question: ccarchive show {session} --line {item.said.line})"
-    return f'- {times.dated(item.said.time)}: "{item.excerpt}"{pointer if item.question else ""}'
+def compose(pinned: list[str], words: list[Ranked]) -> Recalled:
+    """Pins come first, as the user chose them. The best of the words get the room that is left."""
+    parts = []
+    fitted_pins = _fitting_pins(pinned)
+    if pinned:
+        parts += [_PINS, *(f"- {text}" for text in fitted_pins)]
+    if len(fitted_pins) < len(pinned):
+        parts.append(_left_out(len(pinned) - len(fitted_pins), "pin", "ccarchive pin list"))
+    words = [one for one in words if one.words.text not in fitted_pins]
+    room = budget.LIMIT - budget.length("\n".join([*parts, _WORDS, _HOW_TO_QUERY]))
+    fitted_words = earlier_words.fitting(words, room)
+    if fitted_words:
+        parts += [_WORDS, given_back.block(earlier_words.oldest_first(fitted_words))]
+    if len(fitted_words) < len(words):
+        left_out = len(words) - len(fitted_words)
+        parts.append(_left_out(left_out, "quotation", "ccarchive show --user"))
+    return Recalled("\n".join([*parts, _HOW_TO_QUERY]), _notice(fitted_pins, fitted_words))
 
 
-def _left_out(noun: str, command: str) -> Callable[[int], str]:
-    return lambda number: f"({count(number, 'more ' + noun)} did not fit. See them with: {command})"
+def all_fit(pinned: list[str]) -> bool:
+    return _fitting_pins(pinned) == pinned
+
+
+def _fitting_pins(pinned: list[str]) -> list[str]:
+    room = budget.LIMIT - budget.length(_PINS + _HOW_TO_QUERY)
+    return budget.fitting(pinned, room, lambda text: f"- {text}")
+
+
+def _left_out(number: int, noun: str, command: str) -> str:
+    return f"({count(number, 'more ' + noun)} did not fit. See them with: {command})"
+
+
+def _notice(pinned: list[str], words: list[Ranked]) -> str:
+    amounts = []
+    if words:
+        amounts.append(f"{count(len(words), 'thing')} you said")
+    if pinned:
+        amounts.append(count(len(pinned), "pin"))
+    start = f"Gave back {' and '.join(amounts)}: "
+    texts = [one.words.text for one in words] + pinned
+    return f'{start}"{shorten(texts[0], _NOTICE_COLUMNS - len(start) - 2)}"'

@@ -1,0 +1,67 @@
+"""The user's own words from a session's whole history, ranked for giving back to the model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ccarchive.base import times
+from ccarchive.base.home import Home
+from ccarchive.diff import quotations, removal
+from ccarchive.diff.digest import Chapter, digest
+from ccarchive.memory import budget
+from ccarchive.sessions import catalog
+from ccarchive.sessions.chapters import Chapters
+from ccarchive.sessions.threads import ArchivedThread
+from ccarchive.transcript import given_back
+from ccarchive.transcript.given_back import Given
+
+
+class Ranked(NamedTuple):
+    position: int  # sorting by it puts the oldest first
+    words: Given
+
+
+def history(home: Home, thread: ArchivedThread) -> list[Chapter]:
+    """A fork's early history may lie in a session of another project, which stays there."""
+    chapters = Chapters(home, thread)
+    now = digest(removal.current(thread.transcript()))
+    found = [*chapters.before(None), Chapter(thread.session, len(thread.compactions) + 1, now)]
+    chapters.save()
+    allowed = {thread.session}
+    for other in {chapter.session for chapter in found} - allowed:
+        project = catalog.named(home, thread.session)[0].project
+        if any(entry.is_in(project) for entry in catalog.with_prefix(home, other)):
+            allowed.add(other)
+    return [chapter for chapter in found if chapter.session in allowed]
+
+
+def ranked(thread: ArchivedThread, chapters: list[Chapter], summary: str | None) -> list[Ranked]:
+    """The likeliest lost decisions first. With no summary, the likeliest decisions."""
+    found = []
+    for quoted in quotations.to_give_back(chapters, summary):
+        words = Given(quoted.text, quoted.line, question=quoted.question, day=_day(quoted.time))
+        if quoted.session != thread.session:
+            words = words._replace(session=quoted.session[:8])
+        found.append(Ranked(quoted.position, words))
+    return found
+
+
+def fitting(best_first: Sequence[Ranked], room: int) -> list[Ranked]:
+    """The best of which `given_back.block` makes at most `room` characters."""
+    taken = budget.fitting(best_first, room, lambda one: given_back.entry(one.words))
+    # The tags and the headings for the days were not counted yet.
+    while taken and budget.length(given_back.block(oldest_first(taken))) > room:
+        taken.pop()
+    return taken
+
+
+def oldest_first(chosen: Sequence[Ranked]) -> list[Given]:
+    return [one.words for one in sorted(chosen)]
+
+
+def _day(time: str | None) -> str:
+    moment = times.local(time)
+    if moment is None:
+        return ""
+    return f"{moment:%Y-%m-%d}"
