@@ -1,17 +1,42 @@
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import click
 
 from ccarchive.api import Archive
 from ccarchive.base.errors import BadInputError, NotFoundError
 from ccarchive.cli import complete, here, output
+from ccarchive.sessions import own_words
 from ccarchive.sessions.transcript import Transcript
 from ccarchive.transcript.records import Reader, Record
 from ccarchive.views import conversation, labels
 from ccarchive.views.conversation import Passage
 from ccarchive.views.terminal import argument
+
+_LINES = r"L?(?P<first>\d{0,12})(?:(?P<dash>-|:|–|\.\.)L?(?P<last>\d{0,12}))?"
+_SIDE_FILE_ROWS = 50  # in each passage, so that the line numbers stay in sight
+_NOTHING = "There are no messages there. Leave out the filters to read the whole session."
+
+
+class Part(NamedTuple):
+    """What is to be shown of a transcript."""
+
+    transcript: Transcript
+    name: str  # for a further command
+    records: Iterable[Record]
+    user_only: bool
+    focus: int | None  # the line that was asked for, which is never folded
+
+
+class Style(NamedTuple):
+    full: bool
+    redact: bool
+    force: bool
+    html: str | None
+    markdown: str | None  # a path, or "-"
 
 
 @click.command("show")
@@ -60,81 +85,60 @@ def command(
     """Read a session or snapshot as a conversation."""
     output.only_one(at=at, line=line, since=since or until)
     output.only_one(html=html, markdown=markdown or path)
+    if markdown and not path:
+        path = "-"
+    style = Style(full, redact, force, html, path)
     transcript, name = _named(target)
-    reader = Reader(words_only=user_only)
-    shown: Iterable[Passage]
     if side_file:
-        shown, focus = _side_file(transcript, side_file, line, redact), None
-        name += f" --file {argument(side_file)}"
+        _show_side_file(transcript, name, side_file, line, style)
+        return
+    reader = Reader(words_only=user_only)
+    first, last = _lines(transcript, at, line, since, until)
+    if at or (line and line.strip(" Ll").isdecimal()):
+        near = transcript.around(first, radius, user_only, reader)
+        focus = next((record.line for record in near if record.line >= first), None)
+        if line and focus is None:
+            _require_line(transcript, first)
+        _show(Part(transcript, name, near, user_only, focus), style)
+    elif user_only and (first, last) == (1, None):
+        _show(Part(transcript, name, own_words.of(transcript, reader), user_only, None), style)
     else:
-        shown, focus = _chosen(transcript, at, line, since, until, radius, user_only, reader)
-    title = transcript.title or transcript.session
-    if redact and side_file:
-        from ccarchive.views.redact import redacted
-
-        title = redacted(title)[0]
-    elif redact:
-        title, shown = output.masked((title, list(shown)))
-    if html:
-        from ccarchive.views import pages
-
-        output.export(html, pages.conversation_page(title, shown), force or pages.is_ours(html))
-    elif markdown or path:
-        output.export(
-            path or "-", (f"{row}\n" for row in conversation.markdown(title, shown)), force
-        )
-    else:
-        _print(shown, focus, name, full, whole=full or bool(side_file))
+        records = transcript.messages(first, last, user_only, reader)
+        _show(Part(transcript, name, records, user_only, None), style)
     if reader.unreadable:
         output.note(labels.unreadable(reader.unreadable))
 
 
 def _named(target: str | None) -> tuple[Transcript, str]:
     """The transcript, and its name for a further command."""
-    if target and os.path.isfile(target):
-        return Archive.open().file(target), argument(target)
+    if target and os.path.isfile(os.path.expanduser(target)):
+        return Archive.open().file(os.path.expanduser(target)), argument(target)
     archive, name = here.named(target)
     transcript = archive.snapshot(name).transcript
     return transcript, argument(target or archive.label(transcript.session, transcript.agent))
 
 
-def _chosen(
-    transcript: Transcript,
-    at: str | None,
-    line: str | None,
-    since: str | None,
-    until: str | None,
-    radius: int,
-    user_only: bool,
-    reader: Reader,
-) -> tuple[Iterable[Passage], int | None]:
-    first, last = transcript.lines_between(since, until)
+def _lines(
+    transcript: Transcript, at: str | None, line: str | None, since: str | None, until: str | None
+) -> tuple[int, int | None]:
     if line:
-        first, last = _range(line)
+        return _range(line)
     if at:
-        first = last = transcript.line_at(at)
-    if at or (line and line.strip(" Ll").isdecimal()):
-        records = transcript.around(first, radius, user_only, reader)
-        if line and not (records and records[-1].line >= first):
-            _require_line(transcript, first)
-        focus = next((record.line for record in records if record.line >= first), None)
-        found: Iterable[Record] = records
-    else:
-        found, focus = transcript.messages(first, last, user_only, reader), None
-    numbers = {compaction.uuid: compaction.number for compaction in transcript.compactions}
-    return conversation.passages(found, numbers, user_only), focus
+        return transcript.line_at(at), None
+    return transcript.lines_between(since, until)
 
 
 def _range(typed: str) -> tuple[int, int | None]:
-    match = re.fullmatch(
-        r"L?(\d{0,12})(?:(-|:|–|\.\.)L?(\d{0,12}))?", typed.upper().replace(" ", "")
-    )
-    if not match or not (match[1] or match[3]):
+    match = re.fullmatch(_LINES, typed.upper().replace(" ", ""))
+    if not match or not (match["first"] or match["last"]):
         raise BadInputError(
             f"Cannot read {typed!r} as lines. Use a form like 120, 120-180 or 120-."
         )
-    first = int(match[1] or 1)
-    last = first if not match[2] else int(match[3]) if match[3] else None
+    first, last = int(match["first"] or 1), None
+    if not match["dash"]:
+        last = first
+    elif match["last"]:
+        last = int(match["last"])
     if first < 1 or (last is not None and last < first):
         raise BadInputError(
             f"{typed!r} is no range of lines: they count from 1, and the lower comes first."
@@ -147,37 +151,89 @@ def _require_line(transcript: Transcript, line: int) -> None:
         raise NotFoundError(f"There is no line {line}: the transcript has {total:,}.")
 
 
-def _side_file(transcript: Transcript, name: str, line: str | None, redact: bool) -> list[Passage]:
-    text = transcript.side_file(name).decode(errors="replace")
-    if redact:
-        text = output.masked(text)  # whole, as a secret may span the lines that are chosen
+def _show(part: Part, style: Style) -> None:
+    if style.html or (sys.stdout.isatty() and not style.markdown):
+        _show_cards(part, style)
+        return
+    title = part.transcript.title or part.transcript.session
+    shown: Iterable[Passage] = conversation.passages(part.records, part.transcript, part.user_only)
+    if style.redact:
+        title, shown = output.masked((title, list(shown)))
+    _show_text(title, shown, part.name, style, style.full, part.focus)
+
+
+# Plain text needs none of the renderers, which take longer to load than it takes to print.
+def _show_cards(part: Part, style: Style) -> None:
+    from ccarchive.views import cards
+
+    shown: Iterable[cards.Card] = cards.cards(part.records, part.transcript, part.user_only)
+    if style.html:
+        from ccarchive.cli import exports
+
+        exports.conversation_page(
+            style.html, part.transcript, part.name, shown, style.redact, style.force
+        )
+        return
+    from ccarchive.views import rendered
+
+    if style.redact:
+        shown = output.masked(cards.without_images(shown))
+    output.show(_or_a_note(rendered.lines(shown, output.columns(), style.full, part.focus)))
+
+
+def _show_side_file(
+    transcript: Transcript, name: str, file: str, line: str | None, style: Style
+) -> None:
+    title = transcript.title or transcript.session
+    text = transcript.side_file(file).decode(errors="replace")
+    if style.redact:
+        title, text = output.masked((title, text))  # whole, as a secret may span several lines
     first, last = _range(line or "1-")
     rows = text.split("\n")[:last]
-    starts = range(first - 1, len(rows), 50)
-    return [Passage(i + 1, None, "tool_result", name, "\n".join(rows[i : i + 50])) for i in starts]
+    if style.html:
+        from ccarchive.cli import exports
+
+        chosen = "\n".join(rows[first - 1 :])
+        exports.side_file_page(style.html, title, file, first, chosen, style.force)
+        return
+    shown = []
+    for start in range(first - 1, len(rows), _SIDE_FILE_ROWS):
+        piece = "\n".join(rows[start : start + _SIDE_FILE_ROWS])
+        shown.append(Passage(start + 1, None, "tool_result", file, piece))
+    _show_text(title, shown, f"{name} --file {argument(file)}", style, whole=True, focus=None)
 
 
-def _print(shown: Iterable[Passage], focus: int | None, name: str, full: bool, whole: bool) -> None:
-    current, columns = 0, output.columns()
+def _show_text(
+    title: str, shown: Iterable[Passage], name: str, style: Style, whole: bool, focus: int | None
+) -> None:
+    if style.markdown:
+        text = (f"{row}\n" for row in conversation.markdown(title, shown))
+        output.export(style.markdown, text, style.force)
+        return
+    reached = 0
 
-    def rows() -> Iterator[str]:
-        nonlocal current
-        day = ""
+    def tracked() -> Iterator[Passage]:
+        nonlocal reached
         for passage in shown:
-            current = passage.line
-            yield from conversation.for_terminal(
-                passage, columns, whole or passage.line == focus, day
-            )
-            day = conversation.day_of(passage) or day
-        if not current:
-            output.note(
-                "There are no messages there. Leave out the filters to read the whole session."
-            )
+            reached = passage.line
+            yield passage
 
     def more() -> str:
         return (
-            f"This message in full: ccarchive show {name} --line {current} -C 0 --full. "
-            f"What follows: ccarchive show {name} --line {current + 1}-"
+            f"This message in full: ccarchive show {name} --line {reached} -C 0 --full. "
+            f"What follows: ccarchive show {name} --line {reached + 1}-"
         )
 
-    output.show(output.bounded(rows(), more) if output.is_for_model() and not full else rows())
+    rows = _or_a_note(conversation.plain(tracked(), output.columns(), whole, focus))
+    if output.is_for_model() and not style.full:
+        rows = output.bounded(rows, more)
+    output.show(rows)
+
+
+def _or_a_note(rows: Iterator[str]) -> Iterator[str]:
+    first = next(rows, None)
+    if first is None:
+        output.note(_NOTHING)
+    else:
+        yield first
+        yield from rows

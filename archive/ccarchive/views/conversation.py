@@ -1,4 +1,4 @@
-"""A conversation, for the terminal and as Markdown."""
+"""A conversation as plain text, in the transcript's own order, and as a Markdown file."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ccarchive.base import times
 from ccarchive.base.text import count, harmless, one_line
+from ccarchive.sessions.transcript import Transcript
+from ccarchive.transcript.outline import Boundary
 from ccarchive.transcript.records import Record
 from ccarchive.views import labels, terminal
 from ccarchive.views.terminal import paint
@@ -16,7 +18,8 @@ if TYPE_CHECKING:
     from ccarchive.sessions.changes import Diff
 
 _FOLDED_LINES, _FOLDED_LENGTH = 6, 500
-_COLOURS = {"user": "cyan", "assistant": "green", "summary": "yellow"}
+_NOT_WORTH_HIDING = 40
+_MARKUP = re.compile(r"<[A-Za-z/!?]|\]\s*[(:\[]|!\[|```|~~~")
 
 
 class Passage(NamedTuple):
@@ -30,23 +33,110 @@ class Passage(NamedTuple):
 
 
 def passages(
-    records: Iterable[Record], numbers: dict[str, int], user_only: bool = False
+    records: Iterable[Record], transcript: Transcript, user_only: bool = False
 ) -> Iterator[Passage]:
     for record in records:
-        if boundary := record.boundary:
-            size = labels.tokens(boundary.tokens_before, boundary.tokens_after)
-            parts = [f"Compaction {numbers.get(boundary.uuid, '')}".strip(), boundary.trigger, size]
-            yield Passage(
-                record.line, record.time, "compaction", "", " · ".join(filter(None, parts))
-            )
+        line, time = record.line, record.time
+        if record.boundary:
+            mark = compaction_mark(record.boundary, transcript)
+            yield Passage(line, time, "compaction", "", mark)
             continue
-        own = labels.own_words(record)
-        if not (own and (user_only or record.kind == "user")):
-            yield Passage(
-                record.line, record.time, record.kind, labels.speaker(record), record.text
-            )
+        own, pasted = labels.own_words(record), record.pasted
+        is_only_the_users = record.kind == "user" and (own or pasted)
+        if not (user_only or is_only_the_users):
+            yield Passage(line, time, record.kind, labels.speaker(record), record.text)
         if own:
-            yield Passage(record.line, record.time, "user", labels.KINDS["user"], own)
+            yield Passage(line, time, "user", labels.KINDS["user"], own)
+        if pasted and not user_only:
+            yield Passage(line, time, "attachment", "Pasted", pasted)
+
+
+def compaction_mark(boundary: Boundary, transcript: Transcript | None) -> str:
+    name = "Compaction"
+    if transcript:
+        for compaction in transcript.compactions:
+            if compaction.uuid == boundary.uuid:
+                name = f"Compaction {compaction.number}"
+    size = labels.tokens(boundary.tokens_before, boundary.tokens_after)
+    return " · ".join(filter(None, [name, boundary.trigger, size]))
+
+
+def day_of(time: str | None) -> str:
+    if not times.local(time):
+        return ""
+    return times.dated(time)[:10]
+
+
+def folded(text: str) -> str:
+    shown = "\n".join(text[:_FOLDED_LENGTH].split("\n")[:_FOLDED_LINES])
+    if len(text) - len(shown) <= _NOT_WORTH_HIDING:
+        return text
+    return shown
+
+
+def plain(shown: Iterable[Passage], columns: int, whole: bool, focus: int | None) -> Iterator[str]:
+    """Unless `whole`, all but the talk and the message on line `focus` is folded."""
+    last_day = ""
+    for passage in shown:
+        day, clock = day_of(passage.time), times.clock(passage.time)
+        if day and day != last_day:
+            yield f"── {day}"
+            last_day = day
+        if passage.kind == "compaction":
+            yield f"══ {passage.text} · {clock} · L{passage.line} ══"
+        else:
+            yield f"L{passage.line} {clock} {one_line(passage.speaker)}"
+            yield from _plain_body(passage, columns, whole or passage.line == focus)
+        yield ""
+
+
+def _plain_body(passage: Passage, columns: int, whole: bool) -> Iterator[str]:
+    if passage.kind in labels.TALK:
+        yield from terminal.paragraph(passage.text, columns, "  ")
+        return
+    text = passage.text
+    if not whole:
+        text = folded(text)
+    yield from (f"  {row}" for row in harmless(text).split("\n"))
+    if hidden := len(passage.text) - len(text):
+        yield f"  … {count(hidden, 'more character')}: --line {passage.line}"
+
+
+def markdown(title: str, shown: Iterable[Passage]) -> Iterator[str]:
+    yield from (f"# {inline(title)}", "")
+    for passage in shown:
+        place = f"{times.dated(passage.time)} · line {passage.line}"
+        if passage.kind == "compaction":
+            yield from ("---", "", f"## {inline(passage.text)} · {place}", "")
+            continue
+        yield from (f"**{inline(passage.speaker)}** · {place}", "")
+        if passage.kind in labels.TALK:
+            yield from quoted(passage.text)
+        else:
+            yield from _fenced(passage.text)
+        yield ""
+
+
+def quoted(text: str) -> list[str]:
+    """Text that a renderer could take for HTML, a link or an image goes in a fence, unaltered."""
+    text = harmless(text)
+    if _MARKUP.search(text):
+        return _fenced(text)
+    return [f"> {row}".rstrip() for row in text.split("\n")]
+
+
+def inline(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&]", r"\\\g<0>", one_line(text))
+
+
+def _fenced(text: str) -> list[str]:
+    text = harmless(text)
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest_run + 1)
+    return [f"{fence}text", *text.split("\n"), fence]
+
+
+_COLOURS = {"user": "cyan", "assistant": "green", "summary": "yellow"}
 
 
 def caption(message: Record | Passage, speaker: str, note: str = "") -> str:
@@ -62,43 +152,6 @@ def body(text: str, sign: str) -> Iterator[str]:
     return (sign + line for line in harmless(text).split("\n"))
 
 
-def for_terminal(passage: Passage, columns: int, whole: bool, last_day: str) -> Iterator[str]:
-    if (day := day_of(passage)) and day != last_day:
-        yield paint(f"── {day}", "dim")
-    if passage.kind == "compaction":
-        yield paint(
-            f"══ {passage.text} · {times.clock(passage.time)} · L{passage.line} ══", "yellow"
-        )
-    else:
-        yield caption(passage, passage.speaker)
-        text, hidden = (passage.text, "") if whole else _folded(passage)
-        yield from (
-            terminal.paragraph(text, columns, "  ")
-            if passage.kind in labels.TALK
-            else body(text, "  ")
-        )
-        yield from [paint(f"  … {hidden}", "dim")] if hidden else []
-    yield ""
-
-
-def day_of(passage: Passage) -> str:
-    return times.dated(passage.time)[:10] if times.local(passage.time) else ""
-
-
-def markdown(title: str, shown: Iterable[Passage]) -> Iterator[str]:
-    yield from (f"# {_inline(title)}", "")
-    for passage in shown:
-        place = f"{times.dated(passage.time)} · line {passage.line}"
-        if passage.kind == "compaction":
-            yield from ("---", "", f"## {_inline(passage.text)} · {place}", "")
-        else:
-            yield from (f"**{passage.speaker}** · {place}", "")
-            yield from (
-                _quoted(passage.text) if passage.kind in labels.TALK else _fenced(passage.text)
-            )
-            yield ""
-
-
 def decisions_markdown(change: Diff) -> Iterator[str]:
     yield "## Decisions from earlier in this session"
     if change.losses.decisions:
@@ -106,41 +159,11 @@ def decisions_markdown(change: Diff) -> Iterator[str]:
     for item in sorted(
         change.losses.decisions, key=lambda item: (item.said.time or "", item.said.line)
     ):
-        asked = f", Claude asked: {_inline(item.question)}" if item.question else ""
+        asked = f", Claude asked: {inline(item.question)}" if item.question else ""
         yield f"- {times.dated(item.said.time)} (line {item.said.line}){asked}"
-        yield from (f"  {row}" for row in _quoted(item.excerpt))
+        yield from (f"  {row}" for row in quoted(item.excerpt))
     if change.losses.unchecked_rules:
         yield from ("", "The user said these, and the summary may or may not convey them:", "")
     for said in change.losses.unchecked_rules:
         yield f"- {times.dated(said.time)} (line {said.line})"
-        yield from (f"  {row}" for row in _quoted(said.text))
-
-
-def _folded(passage: Passage) -> tuple[str, str]:
-    """Tool output is cut to its first lines; also gives a note of what was hidden."""
-    if passage.kind in labels.TALK:
-        return passage.text, ""
-    shown = "\n".join(passage.text[:_FOLDED_LENGTH].split("\n")[:_FOLDED_LINES])
-    hidden = len(passage.text) - len(shown)
-    return (
-        (shown, f"{count(hidden, 'more character')}: --line {passage.line}")
-        if hidden > 40
-        else (passage.text, "")
-    )
-
-
-def _quoted(text: str) -> Iterable[str]:
-    """Text that a renderer could take for HTML, a link or an image goes in a fence, unaltered."""
-    if re.search(r"<[A-Za-z/!?]|\]\s*[(:\[]|!\[|```|~~~", text):
-        return _fenced(text)
-    return (f"> {line}".rstrip() for line in harmless(text).split("\n"))
-
-
-def _fenced(text: str) -> list[str]:
-    text = harmless(text)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return [f"{fence}text", *text.split("\n"), fence]
-
-
-def _inline(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&]", r"\\\g<0>", one_line(text))
+        yield from (f"  {row}" for row in quoted(said.text))
