@@ -1,104 +1,103 @@
-"""How well `diff` finds what was lost, against the corpus's model-made labels.
+"""How well the judge does on sessions that it was not fitted to.
 
-Run from the repository: python -m tests.benchmarks.accuracy [--errors]
+python -m tests.benchmarks.accuracy FOLDER, where tests.benchmarks.judge.data has put the sessions.
+Each is judged by weights and thresholds that were chosen without any session of its owner.
 """
 
+import statistics
 import sys
-import tempfile
-from collections import Counter
-from itertools import product
-from pathlib import Path
-from unittest import mock
+from dataclasses import dataclass
 
-from ccarchive.base.home import Home
-from ccarchive.diff import lost
-from ccarchive.sessions.chapters import Chapters
-from ccarchive.sessions.threads import FileThread
-from tests.reference import corpus
+from ccarchive.diff.lost import losses
+from ccarchive.diff.quotations import to_give_back
+from tests.benchmarks.judge import data, train
 
-SHARES = list(product((0.2, 0.25, 0.3, 0.35, 0.4, 0.5), (0.3, 0.4, 0.5, 0.6, 0.7)))
-TARGETS = {"lost": (0.90, 0.80), "decisions": (0.80, 0.50)}
+FOLDS = 8
+ROOM = 9000  # of a hook's 10,000 characters, what is left for the quotations
+AROUND_EACH = 25  # the date and quotation marks
 
 
-def load():
-    """Each transcript's chapters."""
-    with tempfile.TemporaryDirectory() as scratch:
-        home, found = Home(str(Path(scratch, "unused"))), {}
-        for name in sorted({row["file"] for row in corpus.labels()}):
-            thread = FileThread(str(corpus.unpack(name, Path(scratch))))
-            found[name] = Chapters(home, thread).before(None)
-    return found
+@dataclass
+class Tally:
+    hits: int = 0
+    labelled: int = 0
+    flagged: int = 0
 
+    def add(self, labelled, flagged):
+        self.hits += len(labelled & flagged)
+        self.labelled += len(labelled)
+        self.flagged += len(flagged)
 
-def judged(name, chapters):
-    """(label, measure, whether it is so, whether it was flagged) for one transcript."""
-    rows = [row for row in corpus.labels() if row["file"] == name]
-    for number in sorted({int(row["compaction"]) for row in rows}):
-        losses = lost.losses([chapter for chapter in chapters if chapter.number <= number])
-        for row in (row for row in rows if int(row["compaction"]) == number):
-            flagged = [item for item in losses.lost if item.said.line == int(row["line"])]
-            gone = row["fate"] == "lost"
-            standing = gone and row["weight"] == "standing"
-            yield row, "lost", gone, bool(flagged)
-            yield row, "decisions", standing, any(item.decision for item in flagged)
+    @property
+    def recall(self):
+        return self.hits / max(self.labelled, 1)
 
+    @property
+    def precision(self):
+        return self.hits / max(self.flagged, 1)
 
-def tally(name, chapters, shares):
-    with mock.patch.multiple(lost, RECENT_SHARE=shares[0], EARLIER_SHARE=shares[1]):
-        return Counter(outcome[1:] for outcome in judged(name, chapters))
-
-
-def scores(counts, measure):
-    hits = counts[measure, True, True]
-    return hits, hits + counts[measure, True, False], hits + counts[measure, False, True]
-
-
-def f1(counts):
-    hits, labelled, flagged = scores(counts, "lost")
-    return 2 * hits / max(labelled + flagged, 1)
-
-
-def held_out(transcripts):
-    """Each transcript is scored with the thresholds that do best on all the others."""
-    grid = {
-        shares: {name: tally(name, chapters, shares) for name, chapters in transcripts.items()}
-        for shares in SHARES
-    }
-    totals = {shares: sum(grid[shares].values(), Counter()) for shares in SHARES}
-    counts = Counter()
-    for name in transcripts:
-        counts += grid[max(SHARES, key=lambda s: f1(totals[s] - grid[s][name]))][name]
-    return counts
-
-
-def report(title, counts):
-    print(title)
-    for measure, (least_recall, least_precision) in TARGETS.items():
-        hits, labelled, flagged = scores(counts, measure)
-        recall, precision = hits / labelled, hits / max(flagged, 1)
-        met = "met" if recall >= least_recall and precision >= least_precision else "not met"
-        print(
-            f"  {measure:<10} recall {recall:.2f} ({hits}/{labelled})"
-            f"  precision {precision:.2f} ({hits}/{flagged})"
-            f"  target {least_recall:.2f}, {least_precision:.2f}: {met}"
+    def __str__(self):
+        return (
+            f"recall {self.recall:.2f} ({self.hits}/{self.labelled}), "
+            f"precision {self.precision:.2f} ({self.hits}/{self.flagged})"
         )
 
 
-def main():
-    if not corpus.names():
-        sys.exit(f"The corpus is not in {corpus.CORPUS}.")
-    transcripts = load()
-    shipped = (lost.RECENT_SHARE, lost.EARLIER_SHARE)
-    counts = sum((tally(*transcript, shipped) for transcript in transcripts.items()), Counter())
-    report(f"Shipped thresholds {shipped}, on the set they were tuned on", counts)
-    report("Thresholds chosen leaving one transcript out", held_out(transcripts))
-    if "--errors" in sys.argv:
-        for transcript in transcripts.items():
-            for row, measure, is_so, flagged in judged(*transcript):
-                if is_so != flagged:
-                    error = "missed" if is_so else "false alarm"
-                    print(measure, error, row["file"], row["compaction"], row["line"], sep="\t")
+def out_of_fold(sessions):
+    """(session, model) for each session, as read by a model that never saw its owner."""
+    for held_out, rest in train.folds(sessions, FOLDS):
+        model = train.train(rest)
+        for session in held_out:
+            yield train.read_by(model, session), model
+
+
+def lost_decisions(session):
+    return {line for line, label in session.labels.items() if label.lost and label.decision}
+
+
+def flags(judged):
+    """The tallies of `lost` and of `decision`."""
+    lost, decisions = Tally(), Tally()
+    for session, model in judged:
+        found = losses(session.chapters, model)
+        gone = {line for line, label in session.labels.items() if label.lost}
+        lost.add(gone, _labelled_lines(session, found.lost))
+        decisions.add(lost_decisions(session), _labelled_lines(session, found.decisions))
+    return lost, decisions
+
+
+def given_back(judged, knows_summary):
+    """The tally of lost decisions among what fits a hook's output, and its median length."""
+    tally, lengths = Tally(), []
+    for session, model in judged:
+        summary = None
+        if knows_summary:
+            summary = train.summary_of(session)
+        fitting = []
+        for quotation in to_give_back(session.chapters, summary, model):
+            if train.length([*fitting, quotation]) + AROUND_EACH * len(fitting) <= ROOM:
+                fitting.append(quotation)
+        tally.add(lost_decisions(session), {quotation.line for quotation in fitting})
+        lengths.append(train.length(fitting))
+    return tally, statistics.median(lengths)
+
+
+def _labelled_lines(session, items):
+    return {item.said.line for item in items} & session.labels.keys()
+
+
+def main(folder):
+    judged = list(out_of_fold(data.load(folder)))
+    for title, knows_summary in (("given back", True), ("given back, summary unknown", False)):
+        tally, median = given_back(judged, knows_summary)
+        print(
+            f"{title}: {tally.recall:.2f} of lost decisions ({tally.hits}/{tally.labelled}), "
+            f"median {median:,.0f} characters"
+        )
+    lost, decisions = flags(judged)
+    print(f"lost: {lost}")
+    print(f"decision: {decisions}")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

@@ -1,7 +1,9 @@
 import json
 import os
 import pty
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -271,8 +273,9 @@ def test_subagent(machine):
 def test_the_cache_changes_nothing(machine, session):
     fresh = machine.json("diff")
     assert machine.json("diff") == fresh
-    [cached] = (machine.home / "cache").glob("digests-*/*")
-    cached.write_text(json.dumps(dict.fromkeys(json.loads(cached.read_text()), 7)))
+    with closing(sqlite3.connect(machine.home / "cache" / "index.sqlite")) as database, database:
+        cut = "UPDATE rows SET value = substr(value, 1, 120) WHERE kind = 'digest'"
+        assert database.execute(cut).rowcount
     assert machine.json("diff") == fresh
 
 

@@ -2,38 +2,30 @@
 
 from __future__ import annotations
 
-import re
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from ccarchive.diff.facts import Work, work_in
+from ccarchive.diff.claims import Claim, claims_in
+from ccarchive.diff.facts import Fact, Work, work_in
+from ccarchive.diff.judge.evidence import Spoken
+from ccarchive.diff.judge.model import shipped
+from ccarchive.diff.judge.reading import Reading, read
 from ccarchive.diff.removal import Removal
-from ccarchive.transcript.records import Record
-
-_PROMPT_TAIL = 1500
-
-
-class Said(NamedTuple):
-    line: int
-    uuid: str
-    time: str | None
-    route: str
-    text: str
-    asked: str  # the dialog's question, or the end of the reply before
-    asked_line: int
+from ccarchive.diff.said import Said as Said
+from ccarchive.diff.said import said_in as said_in
 
 
 class Digest(NamedTuple):
     said: list[Said]
+    readings: list[Reading]  # one for each of `said`
     summary: str
     kept: list[str]  # the talk, as opposed to tool output, that stayed word for word
     kept_lines: list[int]
-    uuids: str
+    uuids: list[str]
     messages: int
     work: Work
-
-    @classmethod
-    def from_json(cls, row: Any) -> Digest:
-        return cls._make([[Said(*said) for said in row[0]], *row[1:-1], Work.from_json(row[-1])])
+    claims: list[Claim]
+    plans: list[Fact]
 
 
 class Chapter(NamedTuple):
@@ -44,36 +36,48 @@ class Chapter(NamedTuple):
     digest: Digest
 
 
-def said_in(messages: list[Record]) -> list[Said]:
-    found, reply, reply_line = [], "", 0
-    for record in messages:
-        if record.kind == "assistant":
-            reply, reply_line = _tail(record.text), record.line
-        for route, text, question in record.words:
-            asked = question or (reply if route == "prompt" and not record.results else "")
-            found.append(
-                Said(record.line, record.uuid, record.time, route, text, asked, reply_line)
-            )
-        if record.words or record.calls:
-            reply = ""
-    return found
-
-
-def _tail(reply: str) -> str:
-    """Cut between words: half a secret is one that no detector would mask."""
-    if len(reply) <= _PROMPT_TAIL:
-        return reply
-    return re.sub(r"(?a)^[\w+/=.-]+", "", reply[-_PROMPT_TAIL:])
-
-
 def digest(removal: Removal) -> Digest:
-    talk = [r.text for r in removal.kept if r.kind == "assistant" or r.attachment == "instructions"]
+    before = removal.before
+    said = said_in(before)
+    kept = []
+    for record in removal.kept:
+        if record.kind == "assistant" or record.attachment == "instructions":
+            kept.append(record.text)
+        kept += [words.text for words in record.said]
+        if record.plan:
+            kept.append(record.plan)
     return Digest(
-        said=said_in(removal.before),
+        said=said + [Said(r.line, r.uuid, r.time, "plan", r.plan) for r in before if r.plan],
+        readings=[read(one, shipped()) for one in said],
         summary=removal.summary,
-        kept=talk + [words.text for record in removal.kept for words in record.words],
-        kept_lines=[record.line for record in removal.kept if record.words],
-        uuids=" ".join(record.uuid for record in removal.segment),
-        messages=len(removal.before),
-        work=work_in(removal.before),
+        kept=kept,
+        kept_lines=[record.line for record in removal.kept if record.said],
+        uuids=[record.uuid for record in removal.segment],
+        messages=len(before),
+        work=work_in(before),
+        claims=claims_in(before),
+        plans=[Fact(record.plan, record.line) for record in before if record.plan],
     )
+
+
+def chapter_of(session: str, said: list[Said]) -> Chapter:
+    """For words that come from elsewhere than a transcript, such as a handoff."""
+    readings = [read(one, shipped()) for one in said]
+    nothing = digest(Removal())
+    return Chapter(session, 0, nothing._replace(said=said, readings=readings))
+
+
+def spoken_in(chapters: Sequence[Chapter]) -> list[Spoken]:
+    """Oldest first, and once each, though a compaction may carry a message into the next."""
+    found: dict[object, Spoken] = {}
+    for index, chapter in enumerate(chapters):
+        for said, reading in zip(chapter.digest.said, chapter.digest.readings, strict=False):
+            key = (said.uuid or said.time, said.text, "")
+            if said.route == "answer":
+                key = (
+                    said.uuid or said.time,
+                    said.text,
+                    said.asked,
+                )  # one dialog may ask several questions
+            found.setdefault(key, Spoken(said, reading, index))
+    return list(found.values())

@@ -5,8 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ccarchive.diff import lost
-from ccarchive.diff.digest import Chapter
+from ccarchive.diff.digest import Chapter, spoken_in
+from ccarchive.diff.judge import prose
+from ccarchive.diff.judge.evidence import Comparison, Spoken
+from ccarchive.diff.judge.model import Model, shipped
+from ccarchive.diff.judge.summary import Summary
+from ccarchive.diff.judge.terms import Span
+from ccarchive.diff.judge.verdicts import standing_weights, verdict
+
+DECISION = 0.5  # with no summary, a score from which a message is more likely a decision than not
+_MOST_COMPARED = 150  # more than a hook's output holds; it bounds the time a long session takes
+_ROOM, _ROOM_FOR_DECISION = 400, 1200
 
 
 class Quotation(NamedTuple):
@@ -19,25 +28,56 @@ class Quotation(NamedTuple):
     position: int  # among all that was said, so sorting by it puts the oldest first
 
 
-def to_give_back(chapters: Sequence[Chapter], summary: str | None) -> list[Quotation]:
+def to_give_back(
+    chapters: Sequence[Chapter], summary: str | None, model: Model | None = None
+) -> list[Quotation]:
     """The likeliest lost decisions first. With no summary, the likeliest decisions.
 
     The last chapter is the stretch that `summary` closes; its own summary is not looked at.
     """
-    *earlier, last = chapters
-    digest = last.digest._replace(summary=summary or "-", kept=[], kept_lines=[])
-    losses = lost.losses([*earlier, last._replace(digest=digest)])
-    said = [said for chapter in chapters for said in chapter.digest.said]
-    positions = {(one.uuid, one.text): position for position, one in enumerate(said)}
-    return [
-        Quotation(
-            session=item.session,
-            line=item.said.line,
-            time=item.said.time,
-            text=item.excerpt,
-            question=item.question,
-            score=1 / (2 + rank),
-            position=positions[item.said.uuid, item.said.text],
-        )
-        for rank, item in enumerate(losses.decisions)
-    ]
+    model = model or shipped()
+    spoken = spoken_in(chapters)
+    weights = standing_weights(spoken)
+    comparison = Comparison(spoken, Summary(summary or ""), len(chapters) - 1)
+    found = []
+    for position in _candidates(spoken, weights):
+        one, weight = spoken[position], weights[position]
+        if summary:
+            judged = verdict(comparison, position, weight, model)
+            score, first = judged.score, judged.missing
+            wanted = score >= model.thresholds.give_back and not judged.quoted
+        else:
+            score, first = weight, []
+            wanted = score >= model.thresholds.give_back_blind
+        if wanted:
+            quotation = Quotation(
+                session=chapters[one.chapter].session,
+                line=one.said.line,
+                time=one.said.time,
+                text=_text(one, first, weight),
+                question=one.reading.question,
+                score=round(score, 4),
+                position=position,
+            )
+            found.append(quotation)
+    return sorted(found, key=lambda quotation: (-quotation.score, -quotation.position))
+
+
+def _candidates(spoken: Sequence[Spoken], weights: Sequence[float]) -> list[int]:
+    """The likeliest decisions. Of what was said more than once, the latest time."""
+    latest = {}
+    for position, (said, reading, _) in enumerate(spoken):
+        if reading.clauses and weights[position]:
+            latest[said.text, reading.question] = position
+    ranked = sorted(latest.values(), key=lambda position: (-weights[position], -position))
+    return ranked[:_MOST_COMPARED]
+
+
+def _text(one: Spoken, first: list[Span], weight: float) -> str:
+    room = _ROOM
+    if weight >= DECISION:
+        room = _ROOM_FOR_DECISION
+    clauses = one.reading.clauses
+    # The opening says what the rest is about.
+    ranked = [*first[:1], *one.reading.rules, min(clauses), *first, *clauses]
+    return prose.excerpt(one.said.text, ranked, room)

@@ -110,10 +110,7 @@ def between(
 def _of_compaction(chapters: Chapters, compaction: CompactionState, found: Removal) -> Diff:
     thread, number = chapters.thread, compaction["number"]
     history = [*chapters.before(number), Chapter(thread.session, number, digest(found))]
-    key = (
-        f"lost {chapters.key(compaction)} {[len(c.digest.said) for c in history]} {len(found.kept)}"
-    )
-    losses = chapters.remembered(key, lambda: lost.losses(history), Losses.from_json)
+    losses = lost.losses(history)
     chapters.save()
     tasks = [event for chapter in history for event in chapter.digest.work.tasks]
     return Diff(

@@ -2,34 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from dataclasses import replace
 
 from ccarchive.base.errors import ArchiveError, NotFoundError
 from ccarchive.base.home import Home
-from ccarchive.base.text import file_name
 from ccarchive.diff import removal
 from ccarchive.diff.digest import Chapter, Digest, digest
 from ccarchive.diff.removal import Removal
 from ccarchive.sessions import catalog
+from ccarchive.sessions.memo import Memo
 from ccarchive.sessions.threads import ArchivedThread, FileThread, Thread
 from ccarchive.store import snapshots
 from ccarchive.store.manifest import CompactionState
 from ccarchive.store.repository import Repository
-
-Value = TypeVar("Value")
-_VERSION = 1  # raise it when digests or losses would come out differently
 
 
 class Chapters:
     def __init__(self, home: Home, thread: Thread, descendants: tuple[str, ...] = ()) -> None:
         self.home, self.thread, self.descendants = home, thread, descendants
         self.incomplete = False  # some of the history could not be found
-        self._name = f"digests-{_VERSION}/{file_name(f'{thread.session} {thread.agent}')[:240]}"
-        loaded = home.load(f"cache/{self._name}") if isinstance(thread, ArchivedThread) else None
-        self._memo: dict[str, Any] = loaded if isinstance(loaded, dict) else {}
-        self._changed = False
-        self._digests: dict[str, Digest] = {}
+        self._memo = Memo(home, thread, "digest")
+        self._digests: dict[int, Digest] = {}
+
+    def so_far(self) -> list[Chapter]:
+        """Those of all compactions, then one of what has happened since. All are cached."""
+        thread, basis = self.thread, ""
+        if isinstance(thread, ArchivedThread):
+            basis = repr(thread.stored.tree)
+        since = self._memo.value("open", basis, Digest, self._open_digest)
+        found = [*self.before(None), Chapter(thread.session, len(thread.compactions) + 1, since)]
+        self.save()
+        return found
 
     def before(self, number: int | None) -> list[Chapter]:
         """Those of the compactions before `number`, or of all."""
@@ -43,9 +47,13 @@ class Chapters:
             except NotFoundError:
                 self.incomplete = True
                 continue
-            if not own.messages and (parent := self.parent_of(compaction)):
+            parent = None
+            if not own.messages:
+                parent = self.parent_of(compaction)
+            if parent:
                 ancestors, inherited = parent
                 found += ancestors.before(inherited["number"] + 1)
+                ancestors.save()
                 self.incomplete |= ancestors.incomplete
             else:
                 self.incomplete |= not own.messages
@@ -58,10 +66,10 @@ class Chapters:
         if index is None:
             raise NotFoundError(f"Compaction {compaction['number']} has been forgotten.")
         earlier = {position.uuid for position in transcript.boundaries[:index]}
-        seen: set[str] = set()
+        seen: list[str] = []
         for other in self.thread.compactions[: compaction["number"] - 1]:
             if other["uuid"] in earlier and other["generation"] == compaction["generation"]:
-                seen.update(self._digest(other).uuids.split())
+                seen += self._digest(other).uuids
         return removal.at_boundary(transcript, index, seen, carry)
 
     def parent_of(self, compaction: CompactionState) -> tuple[Chapters, CompactionState] | None:
@@ -75,41 +83,38 @@ class Chapters:
                     return chapters, same[0]
         return None
 
-    def remembered(
-        self, key: str, compute: Callable[[], Value], revive: Callable[[Any], Value]
-    ) -> Value:
-        try:
-            return revive(self._memo[key])
-        except (KeyError, TypeError, IndexError, ValueError):
-            value = self._memo[key] = compute()
-            self._changed = True
-            return value
-
     def save(self) -> None:
-        thread = self.thread
-        if self._changed and isinstance(thread, ArchivedThread):
-            objects = thread.tip.repository.objects
-            self.home.cache_if(lambda: objects.is_sound(thread.tip.id), self._name, self._memo)
-
-    def key(self, compaction: CompactionState) -> str:
-        origin = self.thread.tip.branch.origin if isinstance(self.thread, ArchivedThread) else ""
-        return f"{origin} {compaction['uuid']} {compaction['generation']} {compaction['paired']}"
+        self._memo.save()
 
     def _digest(self, compaction: CompactionState) -> Digest:
-        if (key := self.key(compaction)) not in self._digests:
-            self._digests[key] = self.remembered(
-                key, lambda: digest(self.removal(compaction, carry=False)), Digest.from_json
+        number = compaction["number"]
+        if number not in self._digests:
+            self._digests[number] = self._memo.value(
+                str(number),
+                identity(compaction),
+                Digest,
+                lambda: digest(self.removal(compaction, carry=False)),
             )
-        return self._digests[key]
+        return self._digests[number]
+
+    def _open_digest(self) -> Digest:
+        now = removal.current(self.thread.transcript())
+        return digest(replace(now, removed=now.before, kept=[], segment=[]))
 
     def _holding(self, uuid: str) -> Iterator[Thread]:
         if isinstance(self.thread, FileThread):
             yield from self.thread.siblings_with(uuid)
         try:
             for entry in catalog.load(self.home):
-                if uuid in entry.marks and (
-                    tip := snapshots.latest(Repository(self.home), entry.branch)
-                ):
+                if uuid not in entry.marks:
+                    continue
+                tip = snapshots.latest(Repository(self.home), entry.branch)
+                if tip:
                     yield ArchivedThread(tip)
         except ArchiveError:
             return
+
+
+def identity(compaction: CompactionState) -> str:
+    """It changes whenever the records around the compaction may have."""
+    return f"{compaction['uuid']!r} {compaction['generation']} {compaction['paired']}"

@@ -164,7 +164,7 @@ def _unjudged(change: Diff, said: list[Said]) -> list[Lost]:
 
 def _item(change: Diff, item: Lost, columns: int, most_rows: int | None) -> list[str]:
     room = columns - _GUTTER
-    rows = terminal.marked(item.said.text, item.missing, room, most_rows)
+    rows = terminal.marked(item.said.text, sorted(item.missing), room, most_rows)
     if item.question and most_rows != 1:
         rows = _annotated(rows, f"← asked: {item.question}", room, most_rows)
     origin = [] if most_rows else [times.dated(item.said.time)[:10]]

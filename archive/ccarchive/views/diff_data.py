@@ -33,7 +33,7 @@ def change(found: Diff) -> dict[str, Any]:
                 "time": item.said.time,
                 "text": item.said.text,
                 "decision": item.decision,
-                "missing": [item.said.text[start:end] for start, end in item.missing],
+                "missing": [item.said.text[start:end] for start, end in sorted(item.missing)],
                 "question": item.question or None,
                 "compaction": item.went_at,
                 "session": item.session,

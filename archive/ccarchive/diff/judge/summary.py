@@ -1,4 +1,4 @@
-"""Whether a summary conveys a clause.
+"""A summary, indexed so that any text can be held against it.
 
 A long summary holds most of a project's words somewhere, so a clause is held against one
 passage at a time, and words count for less the more passages have them.
@@ -9,137 +9,124 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from enum import Enum
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
-from ccarchive.diff.digest import Digest
-from ccarchive.diff.judge import decisions, terms
+from ccarchive.diff.judge import cues, terms
 
 _PASSAGE_LENGTH = 300
-_SHORTEST_QUOTATION = 12
-_OPENING_QUOTED = 50
-_ABRIDGED_TERMS, _ABRIDGED_SHARE = 5, 0.7
+_PIECE = 12  # bytes: shorter than this, a likeness is chance
+_MOST_PIECES = 40
 _PREAMBLE = re.compile(
     r"\AThis session is being continued.*?\n|\nIf you need specific details.*", re.S
 )
-# A few words do not show their language: kanji alone, or Latin letters alone.
-_KINDRED = {"ja": ("CJK",), "LATIN": ("en",)}
-_LITERAL = r"[A-Za-z0-9][A-Za-z0-9_./#-]*[A-Za-z0-9]|[0-9]"
-
-
-class Verdict(Enum):
-    CONVEYED = "conveyed"
-    MISSING = "missing"
-    UNKNOWN = "unknown"
 
 
 class Summary:
-    def __init__(self, digest: Digest) -> None:
-        self.said = [said.text for said in digest.said if said.route != "plan"]
-        self.summary = _PREAMBLE.sub("", digest.summary)
-        self.text = "\n".join([self.summary, *digest.kept])
-        self.squeezed = terms.squeeze(self.text)
+    def __init__(self, summary: str, kept: Sequence[str] = ()) -> None:
+        """`kept` is the talk that stayed in the context word for word."""
+        self.own = _PREAMBLE.sub("", summary)
+        self.text = "\n".join([self.own, *kept])
+        self._squeezed = terms.squeeze(self.text).encode()
 
-    def quotes(self, text: str) -> bool:
+    def quoted_share(self, text: str) -> float:
+        """How much of a text stands in the summary, whatever its spacing and punctuation."""
         squeezed = terms.squeeze(text)
-        if len(squeezed.encode()) >= _SHORTEST_QUOTATION:
-            return squeezed in self.squeezed
-        return squeezed in self._quotations  # "yes" is in every summary, but seldom quoted
+        encoded = squeezed.encode()
+        if len(encoded) < _PIECE:
+            return float(self.times_quoted(squeezed) > 0)
+        last = len(encoded) - _PIECE
+        starts = [*range(0, last, max(4, last // _MOST_PIECES)), last]
+        found = sum(encoded[start : start + _PIECE] in self._squeezed for start in starts)
+        return found / len(starts)
 
-    def judge(self, clause: str, language: str, share: float) -> Verdict:
-        """`share` is how much of the clause one passage must hold."""
-        if self.quotes(clause):
-            return Verdict.CONVEYED
-        wanted = terms.terms(clause)
-        if self._holds(clause, wanted, share):
-            return Verdict.CONVEYED
-        if language in (self.language, *_KINDRED.get(self.language, ())):
-            return Verdict.MISSING
-        literals = terms.terms(" ".join(_literals(clause, language)))
-        if literals and self._holds(clause, literals, share):
-            return Verdict.CONVEYED
-        # Across languages a loss shows in a name that is gone, or in a gap among quotations.
-        gone = not literals <= self._places.keys() or self._quotes_originals
-        return Verdict.MISSING if gone else Verdict.UNKNOWN
+    def times_quoted(self, squeezed: str) -> int:
+        """For a word or two: "yes" is in every summary, but seldom as a quotation."""
+        return self._quotations[squeezed]
 
-    def abridges(self, text: str) -> bool:
-        """Whether the summary quotes the message's opening, or has a line made of its words."""
-        if self.quotes(text[:_OPENING_QUOTED]):
-            return True
-        own = terms.terms(text)
-        hits = Counter(index for term in own for index in self._places.get(term, ()))
-        return any(
-            found >= _ABRIDGED_TERMS
-            and found >= _ABRIDGED_SHARE * len(terms.terms(self._passages[index]))
-            for index, found in hits.items()
-        )
+    def passage_share(self, wanted: set[str]) -> float:
+        """How much of these terms the best passage holds."""
+        return max(self._shares(wanted).values(), default=0)
+
+    def has_all(self, wanted: set[str]) -> bool:
+        return wanted <= self._places.keys()
+
+    def pair_share(self, text: str) -> float:
+        """How many of the text's neighbouring terms are neighbours in the summary too."""
+        wanted = _neighbours(terms.terms_in_order(text))
+        return len(wanted & self._pairs) / max(len(wanted), 1)
+
+    def rule_share(self, rule: str) -> float:
+        """As `passage_share`, but a rule with another figure, or without its "not", is another."""
+        wanted = terms.terms(rule)
+        figures = [term for term in wanted if term.isdigit() and len(term) > 1]
+        forbids = "forbid" in cues.cues_in(rule)
+        shares = self._shares(wanted)
+        for index in sorted(shares, key=shares.__getitem__, reverse=True)[:10]:
+            has_figures = all(index in self._places.get(figure, ()) for figure in figures)
+            if has_figures and (not forbids or self._forbids(index, wanted)):
+                return shares[index]
+        return 0
 
     @cached_property
     def language(self) -> str:
-        return terms.language(re.sub(r"```.*?```|`[^`\n]*`", "", self.summary, flags=re.S))
+        prose = re.sub(r'`[^`\n]*`|"[^"\n]*"', "", terms.without_code(self.own))
+        return terms.language(prose)
 
-    @cached_property
-    def _quotes_originals(self) -> bool:
-        """Whether the summary lists most of the user's messages untranslated."""
-        own = terms.squeeze(self.summary)
-        foreign = [text for text in self.said if terms.language(text) != self.language]
-        quoted = sum(terms.squeeze(text)[:_OPENING_QUOTED] in own for text in foreign)
-        return quoted >= max(2, len(foreign) / 2)
-
-    def _holds(self, clause: str, wanted: set[str], share: float) -> bool:
-        weights = {term: self._weight(term) for term in wanted}
-        found: Counter[int] = Counter()
+    def _shares(self, wanted: set[str]) -> dict[int, float]:
+        weights = {term: self._weight(term) for term in sorted(wanted)}
+        total = sum(weights.values())
+        shares: dict[int, float] = {}
         for term, weight in weights.items():
             for index in self._places.get(term, ()):
-                found[index] += weight  # type: ignore[assignment]
-        passages = [i for i, weight in found.items() if weight >= share * sum(weights.values())]
-        if decisions.binds(clause):
-            # A rule with another figure, or without its "not", is another rule.
-            figures = {term for term in wanted if term.isdigit() and len(term) > 1}
-            passages = [i for i in passages if all(i in self._places.get(f, ()) for f in figures)]
-            if decisions.prohibits(clause):
-                return any(self._forbids(index, wanted) for index in passages)
-        return bool(passages)
+                shares[index] = shares.get(index, 0) + weight / total
+        return shares
 
     def _forbids(self, index: int, wanted: set[str]) -> bool:
-        passage = self._passages[index]
-        sentences = [passage[start:end] for start, end in terms.clauses(passage)]
-        return any(decisions.negates(s) and terms.terms(s) & wanted for s in sentences)
+        return any(
+            "negation" in cues.cues_in(sentence) and terms.terms(sentence) & wanted
+            for sentence in terms.sentences(self._passages[index])
+        )
 
     def _weight(self, term: str) -> float:
         return math.log(1 + (len(self._passages) + 20) / (2 + len(self._places.get(term, ()))))
 
     @cached_property
     def _passages(self) -> list[str]:
-        found: list[str] = []
-        for line in re.sub(r"```.*?```", "", self.text, flags=re.S).split("\n"):
-            if len(line) <= _PASSAGE_LENGTH:
-                found += [line] if line.strip() else []
-            else:
+        found = []
+        for line in filter(str.strip, terms.without_code(self.text).split("\n")):
+            spans = []
+            if len(line) > _PASSAGE_LENGTH:
                 spans = terms.clauses(line)
-                found += [
-                    line[a[0] : b[1]] for a, b in zip(spans, spans[1:] or spans, strict=False)
-                ]
+            if len(spans) < 2:
+                found.append(line)
+            for (start, _), (_, end) in pairwise(spans):
+                found.append(line[start:end])
         return found
+
+    @cached_property
+    def _terms(self) -> list[list[str]]:
+        return [terms.terms_in_order(passage) for passage in self._passages]
 
     @cached_property
     def _places(self) -> dict[str, set[int]]:
         places: dict[str, set[int]] = {}
-        for index, passage in enumerate(self._passages):
-            for term in terms.terms(passage):
+        for index, passage in enumerate(self._terms):
+            for term in passage:
                 places.setdefault(term, set()).add(index)
         return places
 
     @cached_property
-    def _quotations(self) -> set[str]:
-        quoted = re.findall(r'(?=["“「\']([^"”」\n]{1,40}?)["”」\'](?!\w))', self.text)
-        listed = re.findall(r"(?m)^\W*(?:\d+[.)] )?(.{1,40})$", self.text)
-        return set(map(terms.squeeze, quoted + listed))
+    def _pairs(self) -> set[tuple[str, str]]:
+        return set().union(*map(_neighbours, self._terms))
+
+    @cached_property
+    def _quotations(self) -> Counter[str]:
+        quoted = re.findall(r'(?=["“「«\']([^"”」»\n]{1,40}?)["”」»\'](?!\w))', self.text)
+        listed = re.findall(r'(?m)^[^\w\n"]*(?:\d+[.)] )?([^"\n]{1,40})$', self.text)
+        return Counter(filter(None, map(terms.squeeze, quoted + listed)))
 
 
-def _literals(clause: str, language: str) -> list[str]:
-    """Identifiers, paths and numbers: what survives translation."""
-    found = re.findall(_LITERAL, clause)
-    if language in ("en", "LATIN"):
-        return [word for word in found if not word.isalpha() or word[1:] != word[1:].lower()]
-    return found
+def _neighbours(ordered: list[str]) -> set[tuple[str, str]]:
+    return set(pairwise(ordered))

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter
 from functools import lru_cache
 
 from ccarchive.base.text import CJK
 
 Span = tuple[int, int]
 
-_FUNCTION_WORDS = frozenset(
+ENGLISH_FUNCTION_WORDS = frozenset(
     """a about above actually after again all already also am an and any are as at be because been
     before being both but by can cannot could d did didn do does doesn doing don done each either
     else even ever for from get go going got had has have he her here him his hm hmm how i if in
@@ -23,6 +22,16 @@ _FUNCTION_WORDS = frozenset(
     always guess look made make makes probably see take use used uses using
     """.split()  # noqa: SIM905
 )
+# French, Portuguese, Spanish, Italian and German, without their accents.
+OTHER_FUNCTION_WORDS = frozenset(
+    """au aux avec ca ce ces cette dans de des du elle en est et etre faire fais faut il je la le
+    les mais moi ne nous ou oui pas peux pour qu que qui sont sur tu un une vous
+    ao aos da das dos ela ele em essa esse esta este eu foi isso ja na nao nas nos para pela pelo
+    pode por pra sao se sem sim tem um uma vamos voce con del el es esto hay las lo los pero una
+    che di gli per sono auch auf aus bitte das dem den der die ein eine einen fur ich ist mit nicht
+    noch oder sie sind und von wir zu
+    """.split()  # noqa: SIM905
+)
 _ENDING = re.compile(r"(?:i[sz]ations?|ations?|i[sz](?:e[sd]?|ing)|ings?|ie[sd]|e[sd]|ly|[esy])$")
 _STEM_LENGTH = 6
 # Grammar, which a summary rewords: hiragana, Chinese particles and modals, Korean endings.
@@ -32,85 +41,119 @@ _CJK_GRAMMAR = (
     "|(?:하세요|합니다|입니다|습니다|한다|했다|하는|하고|하지|해야|에서|으로|[은는이가을를에의로와과도])$"
 )
 _WORD = re.compile(r"[^\W_]+")
-_CJK_RUN = f"([{CJK}]+)"  # slow to compile, so only text beyond ASCII pays for it
-_CLAUSE_END = re.compile(
-    r"(?<=[.!?;])\s+|(?<=[。！？；])|\s*\n\s*|\s+[-–—]+\s+|, (?=but |and (?:never|don|always))"
+_ACCENT = re.compile("[\u0300-\u036f]")
+_CJK_RUN = f"([{CJK}]+)"  # slow to compile, so only text in those scripts pays for it
+FIRST_CJK = "\u1100"
+_SENTENCE_END = r"(?<=[.!?])(?<!\b[\dA-E]\.)(?<!\be\.g\.|\bi\.e\.)\s+|(?<=[。！？])|\s*\n\s*"
+_CLAUSE_END = (
+    _SENTENCE_END + r"|(?<=;)\s+|(?<=；)|\s+[-–—]+\s+"
+    r"|, (?=but |mais |mas |pero |aber |and (?:never|don|always))"
 )
 _FENCE = re.compile(r"```.*?(?:```|\Z)", re.S)
-_SCRIPTS = {"HIRAGANA": "ja", "KATAKANA": "ja", "KATAKANA-HIRAGANA": "ja", "HANGUL": "ko"}
 
 
 def fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+    """Without case or accents, which people leave out and summaries put back."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).casefold()
 
 
 def squeeze(text: str) -> str:
     """Without case, spacing or punctuation, for finding quotations."""
-    return re.sub(r"[\W_]+", "", fold(text))
+    return "".join(_WORD.findall(fold(text)))
 
 
-def clauses(text: str, limit: int | None = None) -> list[Span]:
-    """Sentences and list items. Fenced code is what the user showed, not what they said."""
-    prose = _FENCE.sub(lambda match: "\n" * len(match[0]), text[:limit])
+def without_code(text: str) -> str:
+    """Fenced code is blanked, so that every position stays what it was."""
+    return _FENCE.sub(lambda match: "\n" * len(match[0]), text)
+
+
+def clauses(text: str) -> list[Span]:
+    """Sentences, list items and the parts that a dash, a semicolon or a "but" sets off."""
+    return _split(text, _CLAUSE_END)
+
+
+def sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in _split(text, _SENTENCE_END)]
+
+
+def _split(text: str, end: str) -> list[Span]:
+    prose = without_code(text)
     spans, start = [], 0
-    for match in _CLAUSE_END.finditer(prose + "\n"):
-        if piece := prose[start : match.start()].strip():
+    for match in re.finditer(end, prose + "\n"):
+        piece = prose[start : match.start()].strip()
+        if piece:
             first = prose.index(piece, start)
             spans.append((first, first + len(piece)))
         start = match.end()
-    return spans or [(0, len(text[:limit]))]
+    return spans
+
+
+def words(text: str) -> list[str]:
+    """Folded. A run of Japanese, Chinese or Korean characters is one word."""
+    found: list[str] = _WORD.findall(fold(text))
+    if text.isascii():
+        return found
+    parted = []
+    for word in found:
+        if max(word) < FIRST_CJK:
+            parted.append(word)
+        else:
+            parted += filter(None, re.split(_CJK_RUN, word))
+    return parted
 
 
 def terms(text: str) -> set[str]:
-    return {term for word in _words(text) for term in _terms_of(word)}
+    return set(terms_in_order(text))
 
 
-def is_cjk(term: str) -> bool:
-    return not term.isascii() and bool(re.match(_CJK_RUN, term))
-
-
-def language(text: str) -> str:
-    """Coarse, as it only has to tell whether two texts can be compared word for word."""
-    words = _words(text[:20_000])
-    scripts: Counter[str] = Counter()
-    for word in words:
-        if word.isascii():
-            scripts["LATIN"] += word.isalpha()
-        elif is_cjk(word):
-            scripts.update(_script(character) for character in word)
-        else:
-            scripts[_script(word[0])] += 1
-    if scripts["ja"]:
-        scripts["ja"] += scripts.pop("CJK", 0)
-    main = max(scripts, key=scripts.__getitem__, default="LATIN")
-    if main != "LATIN":
-        return main
-    # The shortest function words are words in other languages too.
-    english = sum(len(word) > 2 and word in _FUNCTION_WORDS for word in words)
-    return "LATIN" if len(words) >= 8 and not english and not text.isascii() else "en"
-
-
-def _words(text: str) -> list[str]:
+def terms_in_order(text: str) -> list[str]:
     found: list[str] = []
-    for word in _WORD.findall(fold(text)):
-        found += [word] if word.isascii() else filter(None, re.split(_CJK_RUN, word))
+    for word in words(text):
+        found += _terms_of(word)
     return found
 
 
-def _script(character: str) -> str:
-    name = unicodedata.name(character, "?").split()[0]
-    return _SCRIPTS.get(name, name)
+def is_cjk(word: str) -> bool:
+    return word >= FIRST_CJK and bool(re.match(_CJK_RUN, word))
+
+
+def pairs(run: str) -> list[str]:
+    """Neighbouring characters, which stand in for words where no spaces part them."""
+    return [run[index : index + 2] for index in range(len(run) - 1)] or [run]
 
 
 @lru_cache(maxsize=1 << 16)
 def _terms_of(word: str) -> tuple[str, ...]:
     if is_cjk(word):
-        runs = re.split(_CJK_GRAMMAR, word)
-        return tuple(run[i : i + 2] for run in runs for i in range(max(len(run) - 1, 1)) if run)
-    if word in _FUNCTION_WORDS or (len(word) == 1 and not word.isdigit()):
+        found = []
+        for run in filter(None, re.split(_CJK_GRAMMAR, word)):
+            found += pairs(run)
+        return tuple(found)
+    if word in ENGLISH_FUNCTION_WORDS or word in OTHER_FUNCTION_WORDS:
         return ()
     if not word.isalpha():
         return (word,)
+    if len(word) == 1:
+        return ()
     stem = _ENDING.sub("", word)
-    stem = stem if len(stem) >= 3 else word
-    return (re.sub(r"(.)\1$", r"\1", stem)[:_STEM_LENGTH],)
+    if len(stem) < 3:
+        stem = word
+    if stem[-1] == stem[-2]:
+        stem = stem[:-1]
+    return (stem[:_STEM_LENGTH],)
+
+
+def language(text: str) -> str:
+    """Coarse, as it only has to tell whether two texts can be compared word for word."""
+    found = words(text[:5000])
+    english = sum(len(word) > 2 and word in ENGLISH_FUNCTION_WORDS for word in found)
+    european = sum(word in OTHER_FUNCTION_WORDS for word in found)
+    other_script = sum(len(word.encode()) for word in found if not word.isascii()) / 12
+    if english + 1 >= max(european, other_script):
+        return "English"
+    if european > other_script:
+        return "other Latin"
+    return "other script"

@@ -1,0 +1,180 @@
+"""The model's inputs for "does the summary lack this?", and what needs no model to tell."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from ccarchive.diff.judge import terms
+from ccarchive.diff.judge.reading import Reading
+from ccarchive.diff.judge.summary import Summary
+from ccarchive.diff.judge.terms import Span
+from ccarchive.diff.judge.wording import Features
+from ccarchive.diff.said import Said
+
+# Shares of a clause that one passage of the summary holds.
+_ABSENT, _MISSING, _HELD = 0.25, 0.5, 0.65
+_QUOTED = 0.4
+_NEIGHBOURS = 2
+_TERSE = 3
+_OPENING = 2000
+# What a summary in the same language shares, on average, with a message that it does not quote.
+_USUAL_CLAUSES, _USUAL_PAIRS = 0.4, 0.3
+_LITERAL = re.compile(r"[A-Za-z0-9][A-Za-z0-9_./#-]*[A-Za-z0-9]")
+
+
+class Spoken(NamedTuple):
+    said: Said
+    reading: Reading
+    chapter: int  # the index of the stretch between compactions in which it was said
+
+    def text_of(self, spans: Sequence[Span]) -> str:
+        return " ".join(self.said.text[start:end] for start, end in sorted(spans))
+
+    @property
+    def prose(self) -> str:
+        return self.text_of(self.reading.clauses) or self.said.text[:_OPENING]
+
+
+class Evidence(NamedTuple):
+    features: Features
+    missing: list[Span]  # the clauses that no passage holds, the most binding first
+    rule_absent: bool  # the summary has hardly a trace of a plain rule
+    held: bool  # each clause stands in the summary, and so does what an answer stood for
+    quoted: bool  # it stands there word for word, and needs no question to be understood
+    comparable: bool  # False if the summary is in another language, and nothing else settles it
+
+
+class Comparison:
+    """Everything said so far, against the summary that closes chapter `chapter`."""
+
+    def __init__(self, spoken: Sequence[Spoken], summary: Summary, chapter: int) -> None:
+        self.spoken, self.summary, self.chapter = spoken, summary, chapter
+        self._quoted: dict[int, float] = {}
+
+    def evidence(self, position: int) -> Evidence:
+        one = self.spoken[position]
+        shares = {span: self._share(one, span) for span in one.reading.clauses}
+        sizes = {span: len(terms.terms(one.text_of([span]))) for span in shares}
+        meant = [span for span in shares if sizes[span]]
+        clauses = sum(shares[span] * sizes[span] for span in meant) / max(sum(sizes.values()), 1)
+        question = self._question_share(one.reading.question)
+        features = self._features(position, clauses, question)
+
+        foreign = self._is_foreign(one)
+        gone = [span for span in one.reading.rules if shares[span] < _ABSENT]
+        if any(shares[span] == 1 and sizes[span] > _TERSE for span in shares):
+            gone += [span for span in one.reading.wishes if shares[span] < _ABSENT]
+        comparable = True
+        if foreign and self._quoted_share(position) < _QUOTED:
+            # Words that a translation lacks are no sign of loss, but a name that is gone is one.
+            names = _names(one.prose)
+            if self.summary.has_all(names):
+                features["clauses held"] = max(clauses, _USUAL_CLAUSES)
+                features["pairs held"] = max(features["pairs held"], _USUAL_PAIRS)
+                comparable = bool(names) or features["earlier"] > 0 or self._quotes_originals
+                if not self._quotes_originals:
+                    gone = []
+        missing = [span for span in meant if shares[span] < _MISSING]
+        doubtful = [s for s in meant if shares[s] < _HELD and s not in one.reading.rules]
+        held = bool(meant) and not missing and not doubtful
+        if one.reading.question and sum(sizes.values()) <= _TERSE:
+            held = question >= _HELD
+        quoted = self._quoted_share(position) == 1 and not one.reading.question
+        return Evidence(features, missing, bool(gone), held, quoted, comparable)
+
+    def _features(self, position: int, clauses: float, question: float) -> Features:
+        one, summary = self.spoken[position], self.summary
+        size = len(terms.terms(one.prose))
+        terse = 1 / (1 + size / _TERSE)
+        quoted = self._quoted_share(position)
+        since = min(len(self.spoken) - 1 - position, 50)
+        return {
+            "quoted": math.sqrt(quoted),
+            "quoted each time": self._quoted_each_time(one.said),
+            "quoted, but an answer": quoted * terse * bool(one.reading.question),
+            "clauses held": clauses,
+            "pairs held": math.sqrt(summary.pair_share(one.said.text[:_OPENING])),
+            "question held": question * terse,
+            "reply held": math.sqrt(summary.pair_share(one.said.reply)),
+            "neighbours quoted": self._neighbours_quoted(position),
+            "earlier": one.chapter < self.chapter,
+            "said since": math.log1p(since) / 3,
+            "length": math.log1p(size) / 3,
+            "pasted": 1 - min(len(one.prose) / len(one.said.text), 1),
+            "then only talks": not one.said.tools,
+            "summary length": math.log(min(max(len(summary.text), 7000), 25_000) / 13_000),
+        }
+
+    def _share(self, one: Spoken, span: Span) -> float:
+        clause = one.text_of([span])
+        quoted = self.summary.quoted_share(clause)
+        if quoted == 1:
+            return 1
+        if span in one.reading.rules:
+            return self.summary.rule_share(clause)
+        return max(quoted, self.summary.passage_share(terms.terms(clause)))
+
+    def _question_share(self, question: str) -> float:
+        """ "Go with A" is conveyed if what A stood for is."""
+        parts = map(terms.terms, terms.sentences(question))
+        return max((self.summary.passage_share(p) for p in parts if len(p) > 1), default=0)
+
+    def _quoted_share(self, position: int) -> float:
+        if position not in self._quoted:
+            self._quoted[position] = self.summary.quoted_share(self.spoken[position].prose)
+        return self._quoted[position]
+
+    def _quoted_each_time(self, said: Said) -> float:
+        """One "yes" in the summary does not stand for five in the session."""
+        if len(said.text) > 40:
+            return 0
+        squeezed = terms.squeeze(said.text)
+        return min(self.summary.times_quoted(squeezed) / self._times_said[squeezed], 1)
+
+    def _neighbours_quoted(self, position: int) -> float:
+        nearby = range(max(position - _NEIGHBOURS, 0), position + _NEIGHBOURS + 1)
+        quoted = [
+            self._quoted_share(other) > _QUOTED
+            for other in nearby
+            if other != position
+            and other < len(self.spoken)
+            and self.spoken[other].chapter == self.spoken[position].chapter
+        ]
+        if not quoted:
+            return 0.5
+        return sum(quoted) / len(quoted)
+
+    def _is_foreign(self, one: Spoken) -> bool:
+        # A word or two do not show their language; the question that they answer does.
+        return terms.language(f"{one.prose} {one.reading.question}") != self.summary.language
+
+    @cached_property
+    def _times_said(self) -> Counter[str]:
+        texts = (one.said.text for one in self.spoken)
+        return Counter(terms.squeeze(text) for text in texts if len(text) <= 40)
+
+    @cached_property
+    def _quotes_originals(self) -> bool:
+        """Whether the summary lists the latest messages untranslated, so that a gap is a loss."""
+        latest = range(len(self.spoken))[-20:]
+        foreign = [
+            position
+            for position in latest
+            if self.spoken[position].chapter == self.chapter
+            and self._is_foreign(self.spoken[position])
+        ]
+        quoted = sum(self._quoted_share(position) > _QUOTED for position in foreign)
+        return quoted >= max(2, len(foreign) / 2)
+
+
+def _names(text: str) -> set[str]:
+    """Identifiers, paths and numbers: what survives translation."""
+    found = _LITERAL.findall(text)
+    if terms.language(text) != "other script":
+        found = [word for word in found if re.search(r"[_./#\d]|.[A-Z]", word)]
+    return terms.terms(" ".join(found))
