@@ -51,7 +51,7 @@ def command(
     change, pointers = (
         _between(*targets) if len(targets) == 2 else _single("".join(targets), number)
     )
-    if redact:
+    if redact and not html:  # a page masks all that it shows, which is more than the diff holds
         change = output.masked(change)
     nothing = not change.compaction and not change.removal.removed
     if nothing:
@@ -61,9 +61,13 @@ def command(
     if as_json:
         output.show_json(diff_data.change(change))
     elif html and not nothing:
-        from ccarchive.views import pages
+        from ccarchive.cli import exports  # the renderers take longer to load than a diff takes
 
-        output.export(html, pages.change_page(change), force or pages.is_ours(html))
+        file = ""
+        if len(targets) == 1 and os.path.isfile(os.path.expanduser(targets[0])):
+            file = targets[0]
+        steps = view.next_steps(change, pointers)
+        exports.change_page(html, change, file, steps, redact, force)
     elif not nothing:
         lines = (view.full if full else view.stat if stat else view.screen)(
             change, pointers, output.columns()

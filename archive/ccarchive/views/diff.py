@@ -222,10 +222,15 @@ def _summary_opening(change: Diff, columns: int) -> list[str]:
     ]
 
 
-def _next_steps(change: Diff, pointers: Pointers) -> list[str]:
+def next_steps(change: Diff, pointers: Pointers) -> dict[str, str]:
     steps = {"everything": f"ccarchive diff {pointers.diff} --full"}
     if pointers.before and change.losses.decisions:
         steps["decisions"] = f"ccarchive restore {pointers.before} --decisions"
     if pointers.before and not change.agent:
         steps["go back"] = f"ccarchive restore {pointers.before} --resume"
+    return steps
+
+
+def _next_steps(change: Diff, pointers: Pointers) -> list[str]:
+    steps = next_steps(change, pointers)
     return [f"  {name:<12}{paint(command, 'cyan')}" for name, command in steps.items()]
