@@ -3,6 +3,8 @@ import shutil
 
 import pytest
 
+from ccarchive.claude import wiring
+
 
 def events(machine):
     return set(json.loads((machine.config / "settings.json").read_text()).get("hooks", {}))
@@ -24,10 +26,9 @@ def test_set_keeps_comments_and_line_endings(machine):
 
 def test_only_the_hooks_that_features_need_are_installed(installed):
     archiving = events(installed)
-    assert archiving == {"SessionStart", "PreCompact", "PostCompact", "SessionEnd"}
+    assert archiving == set(wiring.ARCHIVING)
     for key, on, off in (
         ("timestamps", "on", "off"),
-        ("recall", "decisions", "pins"),
         ("guard.mode", "handoff", "off"),
     ):
         installed.run("config", "set", key, on)

@@ -118,7 +118,11 @@ def test_an_archive_that_cannot_be_written_is_told(installed, session):
 
 
 def test_the_notice_is_for_the_user_only_and_not_for_excluded_projects(installed, session):
+    installed.run("config", "set", "recall", "pins")
+    live = session.bytes
     assert installed.hook("SessionStart", session, source="compact") == {"systemMessage": NOTICE}
+    assert installed.git("for-each-ref").count(session.id) == 1
+    assert installed.restored(session.id) == live
     installed.run("config", "set", "exclude", installed.project)
     assert installed.hook("SessionStart", session, source="compact") == {}
 

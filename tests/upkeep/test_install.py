@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from ccarchive.claude import wiring
 from tests.support.machine import Machine
 
 FOREIGN = {
@@ -58,7 +59,7 @@ def test_a_symlink_stays_a_symlink(machine, settings):
 def test_settings_as_people_save_them(machine, settings, saved):
     settings.write_bytes(saved)
     machine.run("install")
-    assert len(json.loads(settings.read_bytes())["hooks"]) == 4
+    assert len(json.loads(settings.read_bytes())["hooks"]) == len(wiring.ARCHIVING)
     if b"{" in saved:
         machine.run("uninstall")
         assert settings.read_bytes() == saved

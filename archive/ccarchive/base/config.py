@@ -1,11 +1,9 @@
-"""config.toml: its settings, their defaults, and reading and changing them."""
+"""config.toml: its settings, their defaults, and reading them."""
 
 from __future__ import annotations
 
-import os
 import re
 
-from ccarchive.base import system
 from ccarchive.base.errors import BadInputError
 from ccarchive.base.home import Home
 
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
 
 DEFAULTS: dict[str, Any] = {
     "exclude": [],
-    "recall": "pins",
+    "recall": "decisions",
     "timestamps": False,
     "guard.mode": "off",
     "guard.paths": [],
@@ -34,6 +32,7 @@ class Config:
     """The valid settings, with a default for each that is absent or invalid."""
 
     def __init__(self, values: dict[str, Any], problem: str = "", unsure: bool = False) -> None:
+        self.given = values  # without the defaults, which an upgrade may change
         self.values = {**DEFAULTS, **values}
         self.problem = problem
         self.exclusions_unsure = unsure
@@ -49,64 +48,21 @@ class Config:
 
 def load(home: Home) -> Config:
     try:
-        content = _read(home)
+        content = read(home)
     except (OSError, UnicodeError) as error:
         return Config({}, f"Cannot read {home.config}: {error}. Save it as UTF-8.", unsure=True)
     if not content:
         return Config({})
-    # The prompt hook has no time to import a TOML parser.
     cached = home.load("cache/config")
-    if isinstance(cached, dict) and cached.get("content") == content:
-        return Config(cached["values"])
-    config = _parse(content, home.config)
+    if isinstance(cached, dict) and cached.get("content") == content and "set" in cached:
+        return Config(cached["set"])
+    config = parse(content, home.config)
     if not config.problem:
-        home.cache("config", {"content": content, "values": config.values})
+        home.cache("config", {"content": content, "set": config.given})
     return config
 
 
-def changed(
-    home: Home, key: str, words: list[str], kept: list[str] | None = None
-) -> tuple[Config, bytes]:
-    """The settings and the file's new content, with `key` set or added to."""
-    value = _typed(key, words)
-    if complaint := _complaint(key, value):
-        raise BadInputError(complaint + ".")
-    if kept:
-        value = list(dict.fromkeys(kept + value))
-    return with_value(home, key, value)
-
-
-def set_exclusions(home: Home, patterns: list[str]) -> None:
-    save(home, with_value(home, "exclude", patterns)[1])
-
-
-def with_value(home: Home, key: str, value: object) -> tuple[Config, bytes]:
-    """Comments and line endings stay."""
-    import tomlkit
-    from tomlkit.exceptions import TOMLKitError
-
-    try:
-        content = _read(home)
-        document = tomlkit.parse(content.replace("\r\n", "\n"))
-        table, _, name = key.rpartition(".")
-        (document.setdefault(table, tomlkit.table()) if table else document)[name] = value
-    except (TOMLKitError, UnicodeError, TypeError):
-        raise BadInputError(load(home).problem) from None
-    content = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in content else "\n")
-    return _parse(content, home.config).checked(), content.encode()
-
-
-def save(home: Home, content: bytes) -> None:
-    home.create()
-    system.edit_file(home.config, content)
-
-
-def require_known(key: str) -> None:
-    if key not in DEFAULTS:
-        raise BadInputError(_complaint(key, None) + ".")
-
-
-def _read(home: Home) -> str:
+def read(home: Home) -> str:
     try:
         with open(home.config, "rb") as file:
             return file.read().decode("utf-8-sig")
@@ -114,8 +70,8 @@ def _read(home: Home) -> str:
         return ""
 
 
-def _parse(content: str, path: str) -> Config:
-    import tomllib
+def parse(content: str, path: str) -> Config:
+    import tomllib  # the prompt hook has no time for it, and reads the cache
 
     try:
         entries = dict(_flattened(tomllib.loads(content)))
@@ -124,14 +80,44 @@ def _parse(content: str, path: str) -> Config:
         return Config({}, f"{path} is not valid TOML: {error}. Correct that line.", unsure)
     if isinstance(entries.get("exclude"), str):
         entries["exclude"] = [entries["exclude"]]
-    bad = {key: found for key, value in entries.items() if (found := _complaint(key, value))}
+    bad = {key: complaint(key, value) for key, value in entries.items() if complaint(key, value)}
     config = Config({key: value for key, value in entries.items() if key not in bad})
     if config["guard.mode"] in ("busy", "unsaved") and not config["guard.paths"]:
         bad["guard.mode"] = f"guard.mode {config['guard.mode']!r} needs guard.paths; set that first"
         config.values["guard.mode"] = "off"
-    config.problem = f"{path}: {'; '.join(bad.values())}." if bad else ""
-    config.exclusions_unsure = _mentions_exclude(" ".join(bad))
+    if bad:
+        config.problem = f"{path}: {'; '.join(bad.values())}."
+        config.exclusions_unsure = _mentions_exclude(" ".join(bad))
     return config
+
+
+def complaint(key: str, value: object) -> str:
+    """What is wrong with a setting, if anything."""
+    if key not in DEFAULTS:
+        return f"{key!r} is not a setting; the settings are {', '.join(DEFAULTS)}"
+    default = DEFAULTS[key]
+    if key in CHOICES:
+        valid = value in CHOICES[key]
+        wanted = "one of " + ", ".join(CHOICES[key])
+    elif isinstance(default, bool):
+        valid = isinstance(value, bool)
+        wanted = "true or false"
+    elif isinstance(default, int):
+        valid = isinstance(value, int | float) and value is not True and 0 < value <= 100_000
+        wanted = "a number above 0, up to 100000"
+    else:
+        valid = isinstance(value, list) and all(map(_is_path, value))
+        wanted = "a list of paths or patterns, with / between folders"
+    if valid:
+        return ""
+    return f"{key} must be {wanted}, not {value!r}"
+
+
+def _is_path(item: object) -> bool:
+    """A control character comes from a backslash in a Windows path, as in "C:\\new"."""
+    if not isinstance(item, str) or not item.strip():
+        return False
+    return not re.search(r"[\x00-\x1f\x7f\ud800-\udfff]", item)
 
 
 def _mentions_exclude(content: str) -> bool:
@@ -146,47 +132,7 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
             yield prefix + key, value
 
 
-def _complaint(key: str, value: Any) -> str:
-    if key not in DEFAULTS:
-        return f"{key!r} is not a setting; the settings are {', '.join(DEFAULTS)}"
-    default = DEFAULTS[key]
-    if key in CHOICES:
-        valid, wanted = value in CHOICES[key], "one of " + ", ".join(CHOICES[key])
-    elif isinstance(default, bool):
-        valid, wanted = isinstance(value, bool), "true or false"
-    elif isinstance(default, int):
-        valid = type(value) in (int, float) and 0 < value <= 100_000
-        wanted = "a number above 0, up to 100000"
-    else:
-        valid = isinstance(value, list) and all(
-            isinstance(item, str) and item.strip() and item.isprintable() for item in value
-        )
-        wanted = "a list of paths or patterns, with / between folders"
-    return "" if valid else f"{key} must be {wanted}, not {value!r}"
+def set_exclusions(home: Home, patterns: list[str]) -> None:
+    from ccarchive.base import config_edit
 
-
-def _typed(key: str, words: list[str]) -> Any:
-    import tomllib
-
-    require_known(key)
-    default, word = DEFAULTS[key], " ".join(words).strip()
-    if isinstance(default, list):
-        try:
-            listed = tomllib.loads(f"v = {word}")["v"] if word.startswith("[") else words
-        except ValueError:
-            listed = words
-        if key == "exclude":
-            listed = [_anchored(item) if isinstance(item, str) else item for item in listed]
-        return [item for item in listed if item != ""]
-    word = word.lower()
-    if isinstance(default, bool):
-        truth = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
-        return truth.get(word, word)
-    if isinstance(default, int) and re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", word):
-        return float(word) if "." in word else int(word)
-    return word
-
-
-def _anchored(pattern: str) -> str:
-    """A folder typed relative to here must mean the same folder to a hook that runs elsewhere."""
-    return os.path.abspath(pattern) if os.path.isdir(pattern) else pattern
+    config_edit.set_exclusions(home, patterns)

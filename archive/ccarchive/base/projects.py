@@ -5,9 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ccarchive.base.system import comparable
+
+_spelling = lru_cache(maxsize=4096)(comparable)
 
 
 class Project(NamedTuple):
@@ -31,7 +34,7 @@ class Project(NamedTuple):
         """Whether what was recorded for `recorded` belongs here, even after a move."""
         if not recorded.root or not self.root:
             return False
-        if comparable(recorded.root) == comparable(self.root):
+        if _spelling(recorded.root) == _spelling(self.root):
             return True
         if self.remote and self.remote == recorded.remote:
             return other_machine or not _is_another_folder(recorded.root, self.root)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from ccarchive.base import system
 from ccarchive.base.home import Home
 
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
 
 FOLDER = "state/sessions"
 _PATIENCE = 5.0
+_LIFETIME = 30 * 86400
 
 
 class SessionState:
@@ -20,6 +23,9 @@ class SessionState:
     def __init__(self, home: Home, session: str) -> None:
         self._home = home
         self._name = f"{FOLDER}/{_file_name(session)[:240]}.json"
+
+    def exists(self) -> bool:
+        return bool(self._values())
 
     def get(self, key: str) -> Any:
         return self._values().get(key)
@@ -55,6 +61,16 @@ class SessionState:
         if isinstance(values, dict):
             return values
         return {}
+
+
+def drop_abandoned(home: Home) -> None:
+    """A session that crashed never ended, and so never removed its file."""
+    for entry in system.listing(home.path(FOLDER)):
+        try:
+            if entry.name.endswith(".json") and entry.stat().st_mtime < time.time() - _LIFETIME:
+                system.remove(entry.path)
+        except FileNotFoundError:
+            continue
 
 
 def _file_name(session: str) -> str:

@@ -14,6 +14,7 @@ from ccarchive.claude import slugs
 
 _PEEK = 1 << 16
 _OVERLAP = 4096
+_PLAN = rb'plans(?:/|\\\\)([^"/\\\s]{1,200}\.md)'
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -23,6 +24,7 @@ class Beginning(NamedTuple):
     session: str = ""  # as the records have it, which need not be the file's name
     forked_from: str = ""  # in a fork by the Agent SDK, the first message's uuid in the original
     main_checkout: str = ""  # where a session that runs in a worktree was started
+    time: str = ""  # of its first record
 
     def parent(self, session: str) -> str:
         """Older versions of Claude Code file a subagent as a session of its own, and every
@@ -53,6 +55,18 @@ def beginning(transcript: str) -> Beginning:
     return found
 
 
+def shared_names(transcript: str) -> set[str]:
+    """The plans and task lists that a transcript's last records name, as `side_files` takes them.
+    Capture finds them in the whole file, for which there is no time before the cleanup."""
+    with system.open_regular(transcript) as file:
+        file.seek(max(os.fstat(file.fileno()).st_size - 4 * _PEEK, 0))
+        block = file.read()
+    names = {f"{slug}.md" for slug in _values("slug", block)}
+    names.update(f"{team}/" for team in _values("teamName", block))
+    names.update(name.decode(errors="replace") for name in re.findall(_PLAN, block))
+    return names
+
+
 def _from_head(file: BinaryIO) -> Beginning:
     found = Beginning()
     block = b""
@@ -66,6 +80,7 @@ def _from_head(file: BinaryIO) -> Beginning:
             first_uuid=found.first_uuid or _first("uuid", block),
             session=found.session or _first("sessionId", block),
             main_checkout=found.main_checkout or _first("originalCwd", block),
+            time=found.time or _first("timestamp", block),
         )
     # `forkedFrom` closes its record, so it can lie just past the block that held `cwd`.
     _, is_fork, rest = (block + file.read(_OVERLAP)).partition(b'"forkedFrom":')

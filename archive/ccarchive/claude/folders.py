@@ -6,11 +6,12 @@ import os
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from ccarchive.base.home import client_folder
 from ccarchive.base.system import listing
 from ccarchive.claude import sides, slugs
-from ccarchive.claude.beginning import Beginning, beginning
+from ccarchive.claude.beginning import Beginning, beginning, shared_names
 from ccarchive.claude.sides import (
     config_of,
     is_side_name,
@@ -32,6 +33,7 @@ __all__ = [
     "locate",
     "readable",
     "session_of",
+    "shared_names",
     "side_files",
     "side_path",
     "slug",
@@ -84,22 +86,51 @@ class Survey:
 
     def __init__(self, config: str, prefix: str = "") -> None:
         self.transcripts: list[tuple[str, str]] = []  # session and path
-        self._owners: set[str] = set()
-        for kind in (*sides.PER_SESSION, "todos"):
-            self._owners.update(sides.owner_of(name) for name in _names(config, kind))
-        self._shared = {*_names(config, "plans"), *(f"{n}/" for n in _names(config, "tasks"))}
+        self._owned: dict[str, list[os.DirEntry[str]]] = {}
+        self._add_only: dict[str, list[os.DirEntry[str]]] = {}
+        self._shared = {entry.name: entry for entry in listing(os.path.join(config, "plans"))}
+        for kind in sides.ADD_ONLY:
+            for entry in listing(os.path.join(config, kind)):
+                self._add_only.setdefault(entry.name, []).append(entry)
+        for entry in listing(os.path.join(config, "tasks")):
+            self._shared[f"{entry.name}/"] = entry
+            self._own(entry)
+        for kind in ("todos", "uploads"):
+            for entry in listing(os.path.join(config, kind)):
+                self._own(entry)
         for project in listing(os.path.join(config, "projects")):
             for entry in listing(project.path):
                 if not entry.name.startswith(prefix):
                     continue
                 if not entry.name.endswith(".jsonl"):
-                    self._owners.add(sides.owner_of(entry.name))
+                    self._own(entry)
                 elif entry.is_file(follow_symlinks=False) or is_transcript(entry.path):
                     self.transcripts.append((entry.name.removesuffix(".jsonl"), entry.path))
 
-    def may_have_side_files(self, session: str, plans: Iterable[str]) -> bool:
-        return session in self._owners or not self._shared.isdisjoint(plans)
+    def has_side_files(self, session: str) -> bool:
+        return session in self._owned or session in self._add_only
 
+    def side_statuses(self, session: str, shared: Iterable[str]) -> list[os.stat_result]:
+        """Enough to tell whether any of a session's side files has changed."""
+        pending = [self._shared[name] for name in shared if name in self._shared]
+        pending += self._owned.get(session, [])
+        found = [os.lstat(entry.path) for entry in self._add_only.get(session, [])]
+        while pending:
+            entry = pending.pop()
+            with suppress(FileNotFoundError):
+                if entry.is_dir(follow_symlinks=False):
+                    pending += listing(entry.path)
+                else:
+                    found.append(os.lstat(entry.path))
+        return found
 
-def _names(config: str, kind: str) -> list[str]:
-    return [entry.name for entry in listing(os.path.join(config, kind))]
+    def shared_older_than(self, limit: float) -> set[str]:
+        """The plans and task lists that have a file last changed before `limit`."""
+        found = set()
+        for name in self._shared:
+            if any(status.st_mtime < limit for status in self.side_statuses("", [name])):
+                found.add(name)
+        return found
+
+    def _own(self, entry: os.DirEntry[str]) -> None:
+        self._owned.setdefault(sides.owner_of(entry.name), []).append(entry)

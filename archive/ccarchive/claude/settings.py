@@ -7,6 +7,7 @@ import copy
 import json
 import os
 import re
+import sys
 from typing import Any
 
 from ccarchive.base import projects, system
@@ -14,12 +15,64 @@ from ccarchive.base.errors import BadInputError
 from ccarchive.base.home import client_folder
 from ccarchive.claude import wiring
 
+_CLEANUP_DAYS = 30.0
+_MANAGED_FOLDERS = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": r"C:\Program Files\ClaudeCode",
+}
+
 
 def path_of(scope: str, folder: str) -> str:
     if scope == "user":
         return os.path.join(client_folder(), "settings.json")
     name = "settings.json" if scope == "project" else "settings.local.json"
     return os.path.join(projects.checkout(folder), ".claude", name)
+
+
+def managed_paths() -> list[str]:
+    """The files of an administrator's settings: on this machine, and as fetched from a server."""
+    folder = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
+    parts = system.listing(os.path.join(folder, "managed-settings.d"))
+    return [
+        os.path.join(folder, "managed-settings.json"),
+        *sorted(part.path for part in parts if part.name.endswith(".json")),
+        os.path.join(client_folder(), "remote-settings.json"),
+    ]
+
+
+def values_in(path: str) -> dict[str, Any]:
+    """Nothing if the file cannot be read."""
+    try:
+        return Settings(path).values
+    except (BadInputError, OSError):
+        return {}
+
+
+def cleanup_days(launch: str) -> float:
+    """The shortest time for which any settings file has Claude Code keep a session's files.
+
+    A longer time in one project's settings protects nothing, as a start in any other project
+    cleans up all of them."""
+    days = _CLEANUP_DAYS
+    for path in (path_of("user", launch), *managed_paths()):
+        days = _days_in(path, days)
+    for scope in ("project", "local"):
+        days = min(days, _days_in(path_of(scope, launch), days))
+    return days
+
+
+def _days_in(path: str, default: float) -> float:
+    days = values_in(path).get("cleanupPeriodDays")
+    if isinstance(days, int | float) and 0 <= days < 10**9:
+        return days
+    return default
+
+
+def enables_plugin(values: dict[str, Any]) -> bool:
+    plugins = values.get("enabledPlugins")
+    if not isinstance(plugins, dict):
+        return False
+    return any(name.startswith("ccarchive@") and enabled for name, enabled in plugins.items())
 
 
 def mentions_us(path: str) -> bool:
@@ -51,11 +104,6 @@ class Settings:
                 if wiring.is_ours(hook):
                     found.setdefault(event, []).append(hook["command"])
         return found
-
-    def enables_plugin(self) -> bool:
-        plugins = self.values.get("enabledPlugins")
-        listed = plugins.items() if isinstance(plugins, dict) else []
-        return any(name.startswith("ccarchive@") and enabled for name, enabled in listed)
 
     def set_our_hooks(self, wanted: dict[str, Any]) -> None:
         """Make `wanted`, a group per event, the only hooks of ours."""

@@ -21,7 +21,8 @@ _BESIDE = (
 )
 _TITLE = "custom-title.json"
 # In <config>/<kind>/<session>/.
-PER_SESSION = ("tasks", "file-history", "image-cache", "uploads")
+ADD_ONLY = ("file-history", "image-cache")  # each version is a new file, so the folder shows it
+_PER_SESSION = ("tasks", "uploads", *ADD_ONLY)
 _SUPERSEDED = ".jsonl.superseded-"
 _ALLOWED = re.compile(
     r"subagents/(.+/)?[^/]+\.(jsonl|meta\.json)"
@@ -88,7 +89,7 @@ def side_path(transcript: str, name: str) -> str:
     beside = os.path.splitext(transcript)[0]
     kind, *rest = name.split("/")
     if config:
-        if kind in PER_SESSION:
+        if kind in _PER_SESSION:
             return os.path.join(config, kind, session, *rest)
         if kind == "plans":
             return os.path.join(config, kind, *rest)
@@ -124,7 +125,7 @@ def _side_files(transcript: str, shared: list[str]) -> dict[str, str]:
 
 def _in_config(config: str, transcript: str) -> Iterator[tuple[str, str]]:
     session = session_of(transcript)
-    for kind in PER_SESSION:
+    for kind in _PER_SESSION:
         yield from _files_under(os.path.join(config, kind, session), kind)
     for entry in _loose_files(os.path.dirname(transcript), _SUPERSEDED).get(session, []):
         yield f"superseded/{entry.name.partition(_SUPERSEDED)[2]}", entry.path

@@ -72,6 +72,11 @@ def may_lie_under(name: str, pattern: Pattern) -> bool:
     return False
 
 
+def pattern_for(name: str) -> str:
+    """A pattern that `may_lie_under` takes for the folder with this slug."""
+    return re.sub("^([A-Za-z])/", r"\1:", name.replace("-", "/"))
+
+
 def _dashed(path: str) -> str:
     two_units = "[\U00010000-\U0010ffff]"
     if not path.isascii():

@@ -1,13 +1,16 @@
 import os
+from collections.abc import Iterator
 
 import click
 
 from ccarchive.base.home import Home
 from ccarchive.cli import output
 from ccarchive.upkeep import doctor
+from ccarchive.upkeep.findings import NOTE, OK, PROBLEM
 from ccarchive.views.terminal import paint, paragraph
 
-_COLOURS = {doctor.OK: "green", doctor.NOTE: "yellow", doctor.PROBLEM: "red"}
+_COLOURS = {OK: "green", NOTE: "yellow", PROBLEM: "red"}
+_MARGIN = 9
 
 
 @click.command("doctor")
@@ -18,9 +21,14 @@ def command(as_json: bool) -> None:
     if as_json:
         output.show_json([finding._asdict() for finding in findings])
     else:
-        output.show(
-            (paint(f"{level:<9}", _COLOURS[level]) if index == 0 else " " * 9) + row
-            for level, _, text in findings
-            for index, row in enumerate(paragraph(text, output.columns() - 9))
-        )
-    raise SystemExit(int(any(finding.level == doctor.PROBLEM for finding in findings)))
+        output.show(_lines(findings))
+    if any(finding.level == PROBLEM for finding in findings):
+        raise SystemExit(1)
+
+
+def _lines(findings: list[doctor.Finding]) -> Iterator[str]:
+    for level, _, text in findings:
+        first, *rest = paragraph(text, output.columns() - _MARGIN)
+        yield paint(level.ljust(_MARGIN), _COLOURS[level]) + first
+        for row in rest:
+            yield " " * _MARGIN + row

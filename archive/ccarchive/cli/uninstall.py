@@ -3,6 +3,7 @@ import os
 import click
 
 from ccarchive.base.home import Home
+from ccarchive.base.text import count
 from ccarchive.claude import settings, wiring
 from ccarchive.cli.install import dry_run_option, scope_option
 from ccarchive.cli.output import say
@@ -15,14 +16,21 @@ from ccarchive.upkeep import install
 def command(scope: str, dry_run: bool) -> None:
     """Remove the hooks. The archive is kept."""
     home = Home.find()
-    file = install.uninstall(home, scope, os.getcwd(), dry_run)
-    if file.changed:
-        say(f"{'Would remove' if dry_run else 'Removed'} the hooks from {file.path}")
-    else:
+    file, last_copies = install.uninstall(home, scope, os.getcwd(), dry_run)
+    if not file.changed:
         say(f"There are no ccarchive hooks in {file.path}")
+    elif dry_run:
+        say(f"Would remove the hooks from {file.path}")
+    else:
+        say(f"Removed the hooks from {file.path}")
     for other in wiring.SCOPES:
         path = settings.path_of(other, os.getcwd())
         if path != file.path and settings.mentions_us(path):
             say(f"{path} still has some: ccarchive uninstall --scope {other}")
     if os.path.isdir(home.repository):
         say(f"The archive is kept in {home.root}")
+    if last_copies:
+        say(
+            f"ccarchive holds the last copy of {count(last_copies, 'session')} that Claude Code "
+            "has deleted. To archive that: ccarchive snapshot --all"
+        )

@@ -1,4 +1,4 @@
-"""Work that hooks hand to a detached process, so that the client does not wait for it."""
+"""Work that hooks hand to a detached process, so that Claude Code does not wait for it."""
 
 from __future__ import annotations
 
@@ -6,15 +6,18 @@ import os
 import time
 from contextlib import suppress
 
-from ccarchive.base import health, system, times
+from ccarchive.base import health, state, system, times
 from ccarchive.base.errors import ArchiveError, BusyError
 from ccarchive.base.home import Home
 from ccarchive.claude.payload import Payload
 from ccarchive.hooks import saving
 from ccarchive.hooks.call import Call
+from ccarchive.sessions import changes, resolve
+from ccarchive.sessions.sweep import Sweep
 
 _LONGEST_WAIT = 20.0
 _MANY_COMPACTIONS = 4
+_MOST_FAILURES = 5
 _SETTLE = 0.3
 _FOREVER = float("inf")
 
@@ -31,52 +34,55 @@ def run(
     call = Call(Home(root), "background", Payload(fields))
     with call.recording_failure():
         if task == "sweep":
-            _sweep(call)
-            return
-        if task == "follow":
-            await_summary(rest[0], int(rest[1]), _LONGEST_WAIT)
-        time.sleep(_SETTLE)
-        # Whoever has deleted the archive or the transcript in the meantime meant to.
-        if os.path.isdir(root) and os.path.exists(path):
-            event = "session-end" if task == "finish" else "after-compact"
-            if saving.save(call, event, _FOREVER, audit=True) == "stored" and task == "follow":
+            _sweep(call.home)
+        elif task == "follow":
+            _await_summary(rest[0], int(rest[1]))
+            if _save(call, "after-compact") == "stored":
                 _prepare_diff(call.home, session)
+        elif task == "finish":
+            _save(call, "session-end")
 
 
-def await_summary(path: str, offset: int, patience: float) -> bool:
+def _save(call: Call, event: str) -> str:
+    time.sleep(_SETTLE)
+    # Whoever has deleted the archive or the transcript in the meantime meant to.
+    if os.path.isdir(call.home.root) and os.path.exists(call.payload.transcript):
+        return saving.save(call, event, _FOREVER, audit=True)
+    return ""
+
+
+def _await_summary(path: str, offset: int) -> None:
     """Wait until a compaction's summary has been written after `offset`."""
-    deadline, tail = time.monotonic() + patience, b""
+    deadline = time.monotonic() + _LONGEST_WAIT
+    tail = b""
     with suppress(OSError):
-        while True:
+        while time.monotonic() < deadline:
             with system.open_regular(path) as file:
+                if os.fstat(file.fileno()).st_size < offset:
+                    offset = 0  # Claude Code has cut the file at the compaction
                 file.seek(offset)
                 while block := file.read(1 << 20):
-                    offset, tail = offset + len(block), tail[-32:] + block
+                    offset += len(block)
+                    tail = tail[-32:] + block
                     if b'"isCompactSummary"' in tail:
-                        return True
-            if time.monotonic() >= deadline:
-                break
+                        return
             time.sleep(0.03)
-    return False
 
 
-def _sweep(call: Call) -> None:
-    from ccarchive.sessions.sweep import Sweep
-
-    with suppress(BusyError), call.home.lock("sweep", patience=0):
-        sweep = Sweep(call.home)
+def _sweep(home: Home) -> None:
+    with suppress(BusyError), home.lock("sweep", patience=0):
+        sweep = Sweep(home, thorough=True)
         report = sweep.run(audit=True)
-        for session, reason in report.failures[:5]:
-            health.failed(call.home, session, times.stamp(), "the sweep", reason)
+        for session, reason in report.failures[:_MOST_FAILURES]:
+            health.failed(home, session, times.stamp(), "the sweep", reason)
+        state.drop_abandoned(home)
+        stored = set(report.stored)
         for entry in sweep.entries:
-            if entry.compactions >= _MANY_COMPACTIONS and entry.session in report.stored:
-                _prepare_diff(call.home, entry.session)
+            if entry.compactions >= _MANY_COMPACTIONS and entry.session in stored:
+                _prepare_diff(home, entry.session)
 
 
 def _prepare_diff(home: Home, session: str) -> None:
     """Digest the earlier compactions now, so that `diff` need not while the user waits."""
-    from ccarchive.sessions import changes
-    from ccarchive.sessions.names import Names
-
     with suppress(ArchiveError, MemoryError):
-        changes.of_thread(home, Names(home).thread(session))
+        changes.of_thread(home, resolve.thread(home, session))

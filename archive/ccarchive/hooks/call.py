@@ -1,4 +1,7 @@
-"""One run of a hook: its payload, and what it has to tell the user and the model."""
+"""One run of a hook: its payload, and what it has to tell the user and the model.
+
+The prompt hook runs before every prompt, so what it never needs is imported where it is used.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ import sys
 import time
 
 from ccarchive.base import config, system
-from ccarchive.base.errors import explain
+from ccarchive.base.errors import BusyError, explain
 from ccarchive.base.home import Home
 from ccarchive.base.state import SessionState
 from ccarchive.claude.payload import Payload
@@ -18,7 +21,6 @@ if TYPE_CHECKING:
     from ccarchive.base.projects import Project
 
 _TWIN_SECONDS = 20
-_SOURCES = ("startup", "resume", "compact", "clear", "fork")
 
 
 class Call:
@@ -45,12 +47,6 @@ class Call:
         """What hooks remember about this session."""
         return SessionState(self.home, self.payload.session)
 
-    def state(self, kind: str) -> str:
-        """The name of one of this session's small state files."""
-        from ccarchive.base.text import file_name
-
-        return f"state/{kind}/{file_name(self.payload.session)[:240]}"
-
     def tell(self, message: str) -> None:
         self.for_user.append(f"ccarchive: {message}")
 
@@ -72,36 +68,41 @@ class Call:
 
     def speaks(self) -> bool:
         """Installed in two places, a hook runs twice at once. Only one of the two may speak."""
-        name = self._start(self.payload.source)
+
+        def claim(last: list[Any] | None) -> list[Any] | None:
+            if self._is_twins(last):
+                return last
+            return [self.scope, time.time()]
+
         try:
-            with self.home.lock("speaking", patience=5):
-                scope, when = self.home.load(name) or (self.scope, 0)
-                if scope != self.scope and abs(time.time() - when) < _TWIN_SECONDS:
-                    return False
-                self.home.save(name, [self.scope, time.time()])
-        except OSError:
-            pass  # better twice than never
-        return True
+            return not self._is_twins(self.notes.update(f"started:{self.payload.source}", claim))
+        except (OSError, BusyError):
+            return True  # better twice than never
 
     def began_empty(self) -> bool:
-        return any(self.home.load(self._start(source)) for source in ("startup", "clear"))
+        return bool(self.notes.get("started:startup") or self.notes.get("started:clear"))
 
-    def forget_starts(self) -> None:
-        for source in _SOURCES:
-            system.remove(self.home.path(self._start(source)))
-
-    def _start(self, source: str) -> str:
-        return f"{self.state('spoke')}.{source if source in _SOURCES else 'startup'}"
+    def _is_twins(self, start: list[Any] | None) -> bool:
+        if not start:
+            return False
+        scope, when = start
+        return bool(scope != self.scope and abs(time.time() - when) < _TWIN_SECONDS)
 
     def in_background(self, *task: str) -> None:
-        self.home.create()
-        flags = "-I" if sys.flags.isolated else "-P"
-        entry = [sys.executable, flags, "-m", "ccarchive.hook", "--background", self.home.root]
-        system.detach([*entry, *task], self.home.root)
+        in_background(self.home, *task)
 
     def recording_failure(self) -> _Recording:
         """Whatever goes wrong inside is kept for `doctor` and the next start, and not raised."""
         return _Recording(self)
+
+
+def in_background(home: Home, *task: str) -> None:
+    home.create()
+    flags = "-P"
+    if sys.flags.isolated:
+        flags = "-I"
+    entry = [sys.executable, flags, "-m", "ccarchive.hook", "--background", home.root]
+    system.detach([*entry, *task], home.root)
 
 
 class _Recording:

@@ -1,15 +1,20 @@
-"""PreCompact, PostCompact and SessionEnd: the hooks that archive."""
+"""PreCompact, PostCompact and SessionEnd: the hooks that archive.
+
+Capture and the guard take 50 ms to import, so they are loaded only by a run that needs them.
+"""
 
 from __future__ import annotations
 
 import os
 import time
+from contextlib import suppress
 
 from ccarchive.base import health, times
 from ccarchive.base.errors import BusyError, NotFoundError
 from ccarchive.claude import folders
 from ccarchive.hooks.call import Call
 
+ARCHIVED = ("stored", "unchanged")
 _PATIENCE = 10.0
 _QUIET, _LONGEST_FLUSH = 0.15, 1.0
 _SMALL_ENOUGH_TO_WAIT_FOR = 64 * 1024 * 1024  # SessionEnd gets about 1.5 s
@@ -23,7 +28,10 @@ def pre_compact(call: Call) -> None:
         # /compact before the first prompt. If it does compact, PostCompact reports the miss.
         _note_miss(call)
         return
-    save(call, "compact-requested")
+    size = os.path.getsize(_transcript(call))
+    if save(call, "compact-requested") in ARCHIVED:
+        with suppress(OSError, BusyError):
+            call.notes.put("archived", size)
     if call.config["guard.mode"] != "off":
         from ccarchive.hooks import guarding
 
@@ -31,7 +39,7 @@ def pre_compact(call: Call) -> None:
 
 
 def post_compact(call: Call) -> None:
-    """The client writes the compaction only after this hook returns, so a child waits for it."""
+    """Claude Code writes the compaction only after this hook returns, so a child waits for it."""
     payload = call.payload
     path = _transcript(call)
     watched = path
@@ -51,11 +59,11 @@ def post_compact(call: Call) -> None:
 def session_end(call: Call) -> None:
     payload = call.payload
     path = folders.locate(payload.session, payload.transcript)
-    call.forget_starts()
     if path is None:
+        call.notes.drop()
         _note_miss(call)
         return
-    # The child survives if this hook is cut short, and takes what the client writes after it.
+    # The child survives if this hook is cut short, and takes what Claude Code writes after it.
     call.in_background("finish", payload.session, path, payload.launch)
     if call.notes.get("guard"):
         from ccarchive.hooks import guarding
@@ -63,6 +71,14 @@ def session_end(call: Call) -> None:
         guarding.at_end(call)
     elif os.path.getsize(path) <= _SMALL_ENOUGH_TO_WAIT_FOR:
         save(call, "session-end", patience=1.0)
+    call.notes.drop()
+
+
+def save_unless_done(call: Call) -> str:
+    """PreCompact may have been cut short, or have run many turns ago for a summary made ahead."""
+    if call.notes.take("archived") == os.path.getsize(_transcript(call)):
+        return "unchanged"
+    return save(call, "compact-requested")
 
 
 def save(call: Call, event: str, patience: float = _PATIENCE, audit: bool = False) -> str:
@@ -79,7 +95,11 @@ def save(call: Call, event: str, patience: float = _PATIENCE, audit: bool = Fals
     except BusyError:
         call.in_background("finish", payload.session, path, payload.launch)
         return "postponed"
-    health.succeeded(call.home, payload.session, times.stamp())
+    if status in ARCHIVED:
+        health.succeeded(call.home, payload.session, times.stamp())
+    else:
+        health.succeeded(call.home, "", times.stamp())  # nothing may name an excluded session
+        health.recovered(call.home, [payload.session])
     return status
 
 
@@ -97,7 +117,7 @@ def _note_miss(call: Call) -> None:
 
 def _miss(call: Call) -> str:
     given = call.payload.transcript or "no path"
-    return f"No transcript was found for session {call.payload.session} (the client gave {given})."
+    return f"No transcript was found for session {call.payload.session} (Claude Code gave {given})."
 
 
 def _await_flush(call: Call) -> None:
@@ -106,7 +126,9 @@ def _await_flush(call: Call) -> None:
     size = -1
     while time.monotonic() - changed < _QUIET and time.monotonic() - started < _LONGEST_FLUSH:
         path = folders.locate(call.payload.session, call.payload.transcript)
-        now = os.path.getsize(path) if path else -1
+        now = -1
+        if path:
+            now = os.path.getsize(path)
         if now != size or not path:
             size, changed = now, time.monotonic()
         __import__("ccarchive.sessions.capture")  # while there is nothing else to do

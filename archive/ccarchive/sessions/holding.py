@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from ccarchive.base import system
 from ccarchive.base.home import Home
-from ccarchive.claude import folders, sides
+from ccarchive.claude import folders
 
 _FOLDER = "held"
 _SUFFIX = ".mirror.json"
@@ -81,9 +81,9 @@ def listed(home: Home, prefix: str = "") -> list[Held]:
 def release(home: Home, sessions: Iterable[str], with_plans: bool = True) -> None:
     """Let go of these sessions' files. A plan may be shared, so when they were archived, and not
     excluded or forgotten, it stays until nothing is held any more."""
-    if not _mirrors(home):
-        return
     gone = set(sessions)
+    if not gone or not _mirrors(home):
+        return
     with lock(home):
         for mirror in _mirrors(home):
             transcripts = folders.Survey(mirror.root).transcripts
@@ -92,28 +92,17 @@ def release(home: Home, sessions: Iterable[str], with_plans: bool = True) -> Non
                 continue
             for session, twin in transcripts:
                 if session in gone:
-                    _let_go(mirror, twin, with_plans)
+                    _let_go(twin, with_plans)
 
 
-def _let_go(mirror: Mirror, twin: str, with_plans: bool) -> None:
-    plans = []
+def _let_go(twin: str, with_plans: bool) -> None:
+    plans: set[str] = set()
     if with_plans:
-        plans = _plans_named_in(mirror, twin)
+        plans = folders.shared_names(twin)
     for path in [*folders.side_files(twin, plans).values(), twin]:
         system.remove(path)
         with suppress(OSError):  # ends at the mirror's top, which is never empty
             os.removedirs(os.path.dirname(path))
-
-
-def _plans_named_in(mirror: Mirror, twin: str) -> list[str]:
-    names = [entry.name for entry in system.listing(os.path.join(mirror.root, "plans"))]
-    found: set[str] = set()
-    if names:
-        with system.open_regular(twin) as file:
-            for line in file:
-                if b"plans" in line or b'"slug"' in line:
-                    found.update(n for n in names if os.fsencode(sides.session_of(n)) in line)
-    return sorted(found)
 
 
 def _mirrors(home: Home) -> list[Mirror]:

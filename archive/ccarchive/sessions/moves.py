@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 
 from ccarchive.base import projects, system, times
@@ -41,6 +42,15 @@ def record(home: Home, old: str, new: str) -> None:
     with policy_file.editing(home) as known:
         known.moves.append(Move(old, new, times.stamp()))
         known.witnesses.pop(old, None)
+
+
+def forget(home: Home, kept: Iterable[str]) -> None:
+    """Keep the names of only these projects' folders: those that still have a session."""
+    roots = set(kept)
+    if policy_file.load(home).witnesses.keys() - roots:
+        with policy_file.editing(home) as known:
+            needed = roots | known.remotes.keys() | set(known.worktrees.values())
+            known.witnesses = {r: found for r, found in known.witnesses.items() if r in needed}
 
 
 def witness(home: Home, project: Project) -> None:

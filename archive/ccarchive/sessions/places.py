@@ -60,6 +60,14 @@ class Places:
         project = self.moves.current(entry.project, entry.active)
         return Place(entry.session, project, entry.source, entry.foreign)
 
+    def filed_under(self, transcript: str) -> Project | None:
+        """The project of the one existing folder whose name the transcript is filed under."""
+        if folders.config_of(transcript):
+            called = self._called(slugs.of_transcript(transcript))
+            if len(called) == 1:
+                return self._around(called[0])
+        return None
+
     def now(self, root: str) -> str:
         """Where a project's folder has moved to, if it has."""
         return self.moves.current(Project(root, "", root)).root
@@ -99,13 +107,11 @@ class Places:
         # Its folder is gone. A worktree's session may name its checkout, and after a rename the
         # user may have filed the transcript under the new name.
         home = self._known.worktrees.get(worktree_key(launch)) or main_checkout
-        if folders.config_of(transcript) and not folders.is_filed_under(transcript, launch):
-            called = self._called(slugs.of_transcript(transcript))
-            if len(called) == 1:
-                home = called[0]
         if home:
-            project = self._around(home)._replace(launch=launch)
-        return self.moves.current(project)
+            project = self._around(home)
+        if not folders.is_filed_under(transcript, launch):
+            project = self.filed_under(transcript) or project
+        return self.moves.current(project._replace(launch=launch))
 
 
 def worktree_key(launch: str) -> str:

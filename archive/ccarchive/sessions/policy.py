@@ -36,6 +36,7 @@ class Policy:
         self.home = home
         self.config = config or configuration.load(home)
         self._known = policy_file.load(home)
+        self.problem = self._known.problem
         self.places = Places(self._known)
         self.coverage = list(self._known.coverage)
         if also:
@@ -58,6 +59,8 @@ class Policy:
         if self.config.exclusions_unsure:
             problem = self.config.problem
             raise BadInputError(f"Archiving is paused, as `exclude` cannot be read. {problem}")
+        if self.problem and self._patterns:  # it knew which folders belong to what is excluded
+            raise BadInputError(f"Archiving is paused. {self.problem}")
         if any(self.places.lies_under(place, pattern) for pattern in self._patterns):
             return True
         remote = place.project.remote
@@ -84,7 +87,7 @@ class Policy:
         """Note what the folders say about a live session today, as they may be gone tomorrow.
         A worktree is deleted when its work is done, and with it the link to its checkout."""
         project = place.project
-        if project in self._remembered:
+        if project in self._remembered or self.problem:
             return
         self._remembered.add(project)
         if not os.path.isdir(project.root):
@@ -96,6 +99,12 @@ class Policy:
                     known.remotes[project.root] = project.remote
                 if not self._names(project.launch):
                     known.worktrees[worktree_key(project.launch)] = project.root
+
+    def basis(self) -> str:
+        """Changes whenever a rule does, other than what is forgotten."""
+        known = self._known
+        exclusions = [self.config["exclude"], self.config.problem, self._aliases]
+        return repr([exclusions, self.coverage, known.moves, known.worktrees, known.remotes])
 
     def _names(self, folder: str) -> bool:
         return any(pattern.holds(folder) for pattern in self._patterns)
@@ -131,11 +140,11 @@ def here(scope: str, project: str = "") -> Coverage:
     return Coverage(scope, client_folder(), project)
 
 
-def cover(home: Home, coverage: Coverage) -> bool:
+def cover(home: Home, coverage: Coverage, repair: bool = False) -> bool:
     """True if it covers history that nothing covered before."""
     if coverage in policy_file.load(home).coverage:
         return False
-    with policy_file.editing(home) as known:
+    with policy_file.editing(home, afresh_if_damaged=repair) as known:
         before = [c.project for c in known.coverage if c.client == coverage.client]
         if coverage not in known.coverage:
             known.coverage.append(coverage)

@@ -1,6 +1,6 @@
 """state/policy.json: what the user agreed to, and what is known about folders that may vanish.
 
-Unlike the other state files it cannot be made again, so damage to it is an error.
+Unlike the other state files it cannot be made again, so damage to it is reported.
 """
 
 from __future__ import annotations
@@ -35,6 +35,7 @@ class Move(NamedTuple):
 
 class PolicyFile:
     def __init__(self, value: dict[str, Any]) -> None:
+        self.problem = ""
         self.coverage = [
             Coverage(*_texts([row["scope"], row["client"], row["project"]]))
             for row in value.get("coverage", [])
@@ -60,6 +61,7 @@ class PolicyFile:
 
 
 def load(home: Home) -> PolicyFile:
+    """A damaged file reads as empty, with a `problem`, so that hooks can still archive."""
     name = _FILE
     try:
         value = _read(home, name)
@@ -68,16 +70,20 @@ def load(home: Home) -> PolicyFile:
             value = _of_first_release(home)
         return PolicyFile(value)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        raise BadInputError(
-            f"{home.path(name)} is damaged. It says which history may be imported. Put it back "
-            "from a backup, or delete it and run `ccarchive install` again."
-        ) from None
+        damaged = PolicyFile({})
+        damaged.problem = (
+            f"{home.path(name)} is damaged, so no past session is imported. Put it back from a "
+            "backup, or run `ccarchive install` to start it afresh."
+        )
+        return damaged
 
 
 @contextmanager
-def editing(home: Home) -> Iterator[PolicyFile]:
+def editing(home: Home, afresh_if_damaged: bool = False) -> Iterator[PolicyFile]:
     with home.lock("policy"):
         known = load(home)
+        if known.problem and not afresh_if_damaged:
+            raise BadInputError(known.problem)
         before = json.dumps(known.to_json())
         yield known
         if json.dumps(known.to_json()) != before:

@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import os
-import shlex
-import shutil
-import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import humanize
 
-from ccarchive.base import config, health, times
-from ccarchive.base import home as homes
-from ccarchive.base.errors import ArchiveError, explain
+from ccarchive.base import health, times
+from ccarchive.base.errors import ArchiveError, DamagedError, explain
 from ccarchive.base.home import Home
+from ccarchive.base.state import SessionState
 from ccarchive.base.text import count
-from ccarchive.claude import settings, wiring
-from ccarchive.claude.settings import Settings
-from ccarchive.sessions import policy
-from ccarchive.sessions.sweep import Sweep
-from ccarchive.store import branches
+from ccarchive.claude import folders
+from ccarchive.sessions import policy, rescue
+from ccarchive.sessions.policy import Policy, Verdict
+from ccarchive.sessions.sweep import Due, Sweep
+from ccarchive.store import branches, snapshots
+from ccarchive.store.repository import Repository
+from ccarchive.upkeep import hook_checks
+from ccarchive.upkeep.findings import NOTE, OK, PROBLEM, Remark
 
-OK, NOTE, PROBLEM = "ok", "note", "problem"
+_IMPORT = "Run `ccarchive snapshot --all`."
+_MOST_FAILURES = 5
 
 
 class Finding(NamedTuple):
@@ -33,133 +35,132 @@ class Finding(NamedTuple):
 
 def examine(home: Home, folder: str) -> list[Finding]:
     findings = []
-    for topic, check in (("hooks", _hooks), ("activity", _activity), ("archive", _archive)):
+    checks = {"hooks": hook_checks.examine, "activity": _activity, "archive": _archive}
+    for topic, check in checks.items():
         try:
             for level, text in check(home, folder):
                 findings.append(Finding(level, topic, text))
         except (ArchiveError, OSError) as error:
             findings.append(Finding(PROBLEM, topic, explain(error)))
-    return findings
+    return list({finding.text: finding for finding in findings}.values())
 
 
-def _hooks(home: Home, folder: str) -> Iterator[tuple[str, str]]:
-    paths = {settings.path_of(scope, folder): scope for scope in reversed(wiring.SCOPES)}
-    files = {scope: Settings(path) for path, scope in paths.items()}
-    commands = {scope: file.our_commands() for scope, file in files.items()}
-    places = [scope for scope, found in commands.items() if found.keys() & wiring.ARCHIVING.keys()]
-    for scope in places:
-        repair = f"Run `ccarchive install --scope {scope}`."
-        missing = [event for event in wiring.ARCHIVING if event not in commands[scope]]
-        repeated = [event for event, lines in commands[scope].items() if len(lines) > 1]
-        failure = _failure_of(next(iter(commands[scope].values()))[0], home)
-        if missing or repeated:
-            fault = (
-                f"{', '.join(missing)} missing" if missing else f"{', '.join(repeated)} repeated"
-            )
-            yield PROBLEM, f"{fault} in {files[scope].path}. {repair}"
-        elif failure:
-            yield PROBLEM, f"The hooks in {files[scope].path} {failure}. {repair}"
-        else:
-            yield OK, f"Installed and runnable in {files[scope].path}"
-    if any(file.enables_plugin() for file in files.values()):
-        places.append("plugin")
-        failure = _failure_of(wiring.command("plugin", "PreCompact"), home)
-        yield (
-            (PROBLEM, f"The plugin's hooks {failure}.")
-            if failure
-            else (OK, "The plugin is enabled")
-        )
-    if not places:
-        yield (
-            PROBLEM,
-            "Not installed, so nothing is archived automatically. Run `ccarchive install`.",
-        )
-    if len(places) > 1:
-        yield (
-            NOTE,
-            f"Installed more than once ({', '.join(places)}). Nothing is stored twice, "
-            "but one is enough.",
-        )
-    for file in files.values():
-        if file.values.get("disableAllHooks"):
-            yield PROBLEM, f"disableAllHooks is set in {file.path}, so no hook runs. Remove it."
-    current = config.load(home).checked()
-    if missing := [
-        event for event in wiring.feature_events(current) if event not in commands["user"]
-    ]:
-        yield PROBLEM, f"config.toml needs hooks for {', '.join(missing)}. Run `ccarchive install`."
-
-
-def _failure_of(command: str, home: Home) -> str:
-    if "ccarchive-hook" in command.split():
-        entry = shutil.which("ccarchive-hook")
-        if entry is None:
-            return "cannot find ccarchive-hook on PATH"
-        trial, place = [entry], homes.advertised() or home.root
+def _activity(home: Home, folder: str) -> Iterator[Remark]:
+    success = health.last_success(home)
+    if success:
+        yield OK, f"Last success {times.friendly(success.time)}"
     else:
-        words = shlex.split(command)
-        module = words.index("ccarchive.hook")
-        trial, place = words[: module + 1], "".join(words[module + 2 : module + 3])
-    try:
-        result = subprocess.run([*trial, "--check"], capture_output=True, timeout=30, check=False)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return f"do not start: {error}"
-    if result.returncode:
-        return "do not start: " + result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-    return "" if place == home.root else f"were set up for {place}, but this shell uses {home.root}"
-
-
-def _activity(home: Home, folder: str) -> Iterator[tuple[str, str]]:
-    success, error, miss = (
-        health.last_success(home),
-        health.last_error(home),
-        health.last_miss(home),
-    )
-    yield (
-        (OK, f"Last success {times.friendly(success.time)}")
-        if success
-        else (NOTE, "No hook has run yet")
-    )
-    if error:
-        current = not success or error.time > success.time
-        text = f"Last error {times.friendly(error.time)}, in {error.event}: {error.reason}"
-        yield PROBLEM if current else NOTE, text
-    else:
-        yield OK, "No errors"
+        yield NOTE, "No hook has archived anything yet"
+    yield from _errors(home, success)
+    miss = health.last_miss(home)
     if miss:
         yield NOTE, f"Last miss {times.friendly(miss.time)}: {miss.reason}"
 
 
-def _archive(home: Home, folder: str) -> Iterator[tuple[str, str]]:
-    sweep = Sweep(home, also=policy.here("all", ""))
+def _errors(home: Home, success: health.Event | None) -> Iterator[Remark]:
+    """Another session's success does not mend a failure, while there is a transcript to save."""
+    last = health.last_error(home)
+    if last is None:
+        yield OK, "No errors"
+        return
+    unmended = [e for e in health.failing(home).values() if folders.locate(e.session)]
+    for error in unmended[-_MOST_FAILURES:]:
+        when = times.friendly(error.time)
+        yield PROBLEM, f"Session {error.session} failed {when}, in {error.event}: {error.reason}"
+    if last in unmended:
+        return
+    level = PROBLEM
+    was_mended = last.session and last.session not in health.failing(home)
+    if was_mended or (success and success.time >= last.time):
+        level = NOTE
+    yield level, f"Last error {times.friendly(last.time)}, in {last.event}: {last.reason}"
+
+
+def _archive(home: Home, folder: str) -> Iterator[Remark]:
+    sweep = Sweep(home, also=policy.here("all"), thorough=True)
     if os.path.isdir(home.root):
         health.probe(home)
-    sessions = {entry.session: entry for entry in sweep.entries}
-    held = sum(entry.size for entry in sessions.values())
-    stored = sum(
-        os.path.getsize(os.path.join(top, name))
-        for top, _, names in os.walk(home.repository)
-        for name in names
-    )
-    saving = f" ({1 - stored / held:.0%} saved)" if held > stored else ""
-    sizes = f"{humanize.naturalsize(held)} stored in {humanize.naturalsize(stored)}{saving}"
-    amount = (
-        f"{count(len(sessions), 'session')}, {sizes}," if sessions else "Nothing is archived yet"
-    )
-    yield OK, f"{amount} in {home.root}"
+    yield OK, f"{_amount(home, sweep)} in {home.root}"
+    if sweep.policy.problem:
+        yield PROBLEM, sweep.policy.problem
     for entry in sweep.entries:
         if entry.damage:
             yield PROBLEM, f"Session {entry.session}: {entry.damage}. Run `ccarchive verify`."
     for branch in branches.of_kind(home.repository, branches.DAMAGED):
         yield (
             PROBLEM,
-            (f"Session {branch.key} has damaged history set aside. Run `ccarchive verify`."),
+            f"Session {branch.key} has damaged history set aside. Run `ccarchive verify`.",
         )
-    waiting = sweep.unarchived()
-    if waiting:
-        yield (
-            NOTE,
-            f"{count(len(waiting), 'session')} not yet archived. Run `ccarchive snapshot --all`.",
-        )
-    else:
+    if not sweep.policy.config.exclusions_unsure:
+        yield from _waiting(home, sweep.due(), folder)
+
+
+def _amount(home: Home, sweep: Sweep) -> str:
+    sessions = {entry.session: entry for entry in sweep.entries}
+    if not sessions:
+        return "Nothing is archived yet"
+    raw = sum(entry.size for entry in sessions.values())
+    stored = 0
+    for top, _, names in os.walk(home.repository):
+        stored += sum(os.path.getsize(os.path.join(top, name)) for name in names)
+    sizes = f"{humanize.naturalsize(raw)} stored in {humanize.naturalsize(stored)}"
+    if raw > stored:
+        sizes += f" ({1 - stored / raw:.0%} saved)"
+    return f"{count(len(sessions), 'session')}, {sizes},"
+
+
+def _waiting(home: Home, due: list[Due], folder: str) -> Iterator[Remark]:
+    repository = Repository(home)
+    unreadable = [item for item in due if item.start is None]
+    new = [item for item in due if item.size and not item.archived]
+    behind = [item for item in due if item.size and item.archived and _lags(repository, item)]
+    for item in unreadable[:_MOST_FAILURES]:
+        yield PROBLEM, f"{item.path} cannot be read, so it is not archived. Check its permissions."
+    if new:
+        yield NOTE, f"{count(len(new), 'session')} not yet archived. {_IMPORT}"
+    if behind:
+        yield NOTE, f"{count(len(behind), 'session')} with records not yet archived. {_IMPORT}"
+    if not (unreadable or new or behind):
         yield OK, "No session is waiting to be archived"
+    agreed = Policy(home)
+    covered = [d for d in new if d.place and agreed.verdict(d.place) is Verdict.COVERED]
+    limit = rescue.deadline(folder, rescue.SOON)
+    at_risk = [item for item in covered + behind if item.modified < limit and not item.held]
+    if at_risk:
+        amount = count(len(at_risk), "session")
+        yield (
+            PROBLEM,
+            f"Claude Code's next cleanup will delete unarchived parts of {amount}. {_IMPORT}",
+        )
+    yield from _without_hooks(home, covered, folder)
+
+
+def _lags(repository: Repository, item: Due) -> bool:
+    with suppress(DamagedError):
+        last = snapshots.latest(repository, repository.own(branches.SESSIONS, item.session))
+        return last is None or last.manifest["transcript"]["bytes"] != item.size
+    return False  # reported as damage
+
+
+def _without_hooks(home: Home, unarchived: list[Due], folder: str) -> Iterator[Remark]:
+    """Not every setting that stops hooks can be seen from here, but its effect can: a session
+    began after the hooks were installed, and no hook has left a trace since."""
+    files = hook_checks.files_by_scope(folder)
+    if not unarchived or not hook_checks.installed_in(files):
+        return
+    latest = unarchived[-1]
+    changed = max(os.path.getmtime(f.path) for f in files.values() if os.path.exists(f.path))
+    began = ""
+    if latest.start:
+        began = times.normal(latest.start.time) or ""
+    success = health.last_success(home)
+    if not times.stamp(changed) < began <= times.stamp():
+        return
+    if SessionState(home, latest.session).exists() or (success and success.time >= began):
+        return
+    yield (
+        PROBLEM,
+        f"No hook ran for session {latest.session}, which began {times.friendly(began)}. In "
+        "Claude Code, /hooks shows whether a policy or an untrusted folder turns them off. "
+        "Until they run, use `ccarchive snapshot --all`.",
+    )

@@ -1,4 +1,4 @@
-"""Putting the hooks into the client's settings, and taking them out."""
+"""Putting the hooks into Claude Code's settings, and taking them out."""
 
 from __future__ import annotations
 
@@ -14,7 +14,8 @@ from ccarchive.base.errors import ArchiveError, BadInputError
 from ccarchive.base.home import Home
 from ccarchive.claude import settings, wiring
 from ccarchive.claude.settings import Settings
-from ccarchive.sessions import policy
+from ccarchive.sessions import policy, rescue
+from ccarchive.sessions.policy import Policy
 from ccarchive.sessions.policy_file import Coverage
 from ccarchive.store.repository import Repository
 
@@ -22,32 +23,43 @@ from ccarchive.store.repository import Repository
 class Plan(NamedTuple):
     files: list[Settings]  # edited in memory; the scope's own comes first
     coverage: Coverage
+    folder: str
+
+
+class Removal(NamedTuple):
+    file: Settings
+    last_copies: int  # sessions that the cleanup took, which are held but not archived
 
 
 def plan(home: Home, scope: str, folder: str) -> Plan:
     own = Settings(settings.path_of(scope, folder))
-    if scope != "user" and os.path.realpath(own.path) == os.path.realpath(
-        settings.path_of("user", folder)
-    ):
+    user_path = settings.path_of("user", folder)
+    if scope != "user" and os.path.realpath(own.path) == os.path.realpath(user_path):
         raise BadInputError("This folder's settings are your user settings. Run this in a project.")
     _require_outside_projects(home, folder)
     current = config.load(home).checked()
     if scope == "user":
         _wire_user(home, own, current, archiving=True)
-        return Plan([own], policy.here(scope, ""))
-    flags = isolation() if scope == "local" else ""
+        return Plan([own], policy.here(scope), folder)
+    flags = ""
+    if scope == "local":
+        flags = isolation()
     own.set_our_hooks(wiring.hooks(scope, wiring.ARCHIVING, home.root, flags))
-    return Plan([own, rewired(home, current)], policy.here(scope, projects.around(folder).root))
+    coverage = policy.here(scope, projects.around(folder).root)
+    return Plan([own, rewired(home, current)], coverage, folder)
 
 
-def carry_out(home: Home, agreed: Plan) -> None:
+def carry_out(home: Home, agreed: Plan) -> int:
+    """Returns how many sessions are now held against Claude Code's cleanup."""
     repository = Repository(home)
     repository.create()
     repository.write_scaffolding()
     home.advertise()
     for file in agreed.files:
         file.save()
-    policy.cover(home, agreed.coverage)
+    policy.cover(home, agreed.coverage, repair=True)
+    limit = rescue.deadline(agreed.folder, rescue.LATER)
+    return rescue.hold(Policy(home), agreed.coverage.client, limit)
 
 
 def rewired(home: Home, wanted: Config) -> Settings:
@@ -57,14 +69,17 @@ def rewired(home: Home, wanted: Config) -> Settings:
     return user
 
 
-def uninstall(home: Home, scope: str, folder: str, dry_run: bool = False) -> Settings:
+def uninstall(home: Home, scope: str, folder: str, dry_run: bool = False) -> Removal:
     own = Settings(settings.path_of(scope, folder))
     own.set_our_hooks({})
-    if not dry_run:
-        own.save()
-        project = "" if scope == "user" else projects.around(folder).root
-        policy.uncover(home, [policy.here(scope, project), policy.here("plugin", project)])
-    return own
+    if dry_run:
+        return Removal(own, 0)
+    own.save()
+    project = ""
+    if scope != "user":
+        project = projects.around(folder).root
+    policy.uncover(home, [policy.here(scope, project), policy.here("plugin", project)])
+    return Removal(own, rescue.let_go_of_uncovered(home))
 
 
 @cache
@@ -83,8 +98,13 @@ def isolation() -> str:
 
 
 def _wire_user(home: Home, user: Settings, wanted: Config, archiving: bool) -> None:
-    events = {**(wiring.ARCHIVING if archiving else {}), **wiring.feature_events(wanted)}
-    user.set_our_hooks(wiring.hooks("user", events, home.root, isolation()) if events else {})
+    events = wiring.feature_events(wanted)
+    if archiving:
+        events = wiring.ARCHIVING | events
+    hooks = {}
+    if events:
+        hooks = wiring.hooks("user", events, home.root, isolation())
+    user.set_our_hooks(hooks)
 
 
 def _require_outside_projects(home: Home, folder: str) -> None:
