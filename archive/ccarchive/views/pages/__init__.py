@@ -20,7 +20,6 @@ from ccarchive.views.cards import Card
 from ccarchive.views.pages import markup
 
 if TYPE_CHECKING:
-    from ccarchive.sessions.changes import Diff
     from ccarchive.views.pages.report import Report
 
 # No SVG: it is a document, which can hold scripts and addresses.
@@ -46,12 +45,6 @@ def is_ours(path: str) -> bool:
 
 def conversation_page(page: Conversation) -> Iterator[str]:
     return _render("conversation.html", page)
-
-
-def change_page(change: Diff) -> Iterator[str]:
-    from ccarchive.views.pages.report import gather
-
-    return report_page(gather(change, lambda _: None, {}))
 
 
 def report_page(page: Report) -> Iterator[str]:

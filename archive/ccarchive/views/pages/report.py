@@ -124,7 +124,7 @@ def _groups(change: Diff, own: str, exchanges: Exchanges) -> list[Group]:
         return [_lost_item(item, own, exchanges) for item in items]
 
     losses = change.losses
-    undecidable = [_item(said, own, exchanges) for said in losses.undecidable]
+    undecidable = [_item(item.said, item.session, exchanges) for item in losses.unchecked]
     others = lost(item for item in losses.lost if not item.decision)
     return [
         Group("Decisions the summary lost", lost(losses.decisions), decisions=True),
@@ -146,7 +146,7 @@ def _lost_item(lost: Lost, own: str, exchanges: Exchanges) -> Item:
         _item(lost.said, lost.session, exchanges),
         question=lost.question,
         notes=tuple(notes),
-        missing=tuple(lost.missing),
+        missing=tuple(sorted(lost.missing)),
         length=len(lost.said.text),
     )
 
