@@ -4,9 +4,7 @@ from ccarchive.base.home import Home
 from ccarchive.base.text import count
 from ccarchive.cli import output
 from ccarchive.cli.output import note, say
-from ccarchive.store.branches import DAMAGED, SESSIONS
-from ccarchive.store.repository import Repository
-from ccarchive.upkeep.verify import Damage, verify
+from ccarchive.upkeep.verify import Damage, Report, is_of_a_session, verify
 from ccarchive.views.terminal import argument
 
 
@@ -15,24 +13,22 @@ from ccarchive.views.terminal import argument
 def command(as_json: bool) -> None:
     """Check every stored byte, and repair what can be repaired.
 
-    Exits 1 if damage remains.
+    Repairs come from the sync remote and from Claude Code's own files. Exits 1 if damage remains.
     """
-    report = verify(Repository(Home.find()), output.progress("Checking"))
+    report = verify(Home.find(), output.progress("Checking"))
     for remark in report.notes:
         note(remark)
     if as_json:
-        found = {
-            name: [d._asdict() for d in getattr(report, name)] for name in ("healed", "damaged")
-        }
-        output.show_json({"sessions": report.sessions, "snapshots": report.snapshots, **found})
-    else:
-        for state, listed in (("Healed", report.healed), ("DAMAGED", report.damaged)):
-            for damage in listed:
-                _describe(state, damage)
-        checked = (
-            f"Checked {count(report.snapshots, 'snapshot')} of {count(report.sessions, 'session')}"
+        output.show_json(
+            {
+                "sessions": report.sessions,
+                "snapshots": report.snapshots,
+                "healed": [damage._asdict() for damage in report.healed],
+                "damaged": [damage._asdict() for damage in report.damaged],
+            }
         )
-        say(f"{checked}: {'damage remains, as listed' if report.damaged else 'all sound'}.")
+    else:
+        _show(report)
     if report.damaged:
         keys = " ".join(dict.fromkeys(argument(damage.key) for damage in report.damaged))
         note(
@@ -40,16 +36,27 @@ def command(as_json: bool) -> None:
             "live transcript back, and verify again. Or give them up: "
             f"ccarchive forget --damaged {keys}"
         )
-    raise SystemExit(int(bool(report.damaged)))
+        raise SystemExit(1)
+
+
+def _show(report: Report) -> None:
+    for damage in report.healed:
+        _describe("Healed", damage)
+    for damage in report.damaged:
+        _describe("DAMAGED", damage)
+        if is_of_a_session(damage) and not damage.snapshots:
+            say("  that snapshot, and all before it")
+    checked = f"Checked {count(report.snapshots, 'snapshot')} of {count(report.sessions, 'session')}"
+    if report.damaged:
+        say(f"{checked}: damage remains, as listed.")
+    else:
+        say(f"{checked}: all sound.")
 
 
 def _describe(state: str, damage: Damage) -> None:
-    say(
-        f"{state}: "
-        f"{'session' if damage.kind in (SESSIONS, DAMAGED) else damage.kind + ' of'} "
-        f"{damage.key}: {damage.cause}"
-    )
+    what = f"{damage.kind} of"
+    if is_of_a_session(damage):
+        what = "session"
+    say(f"{state}: {what} {damage.key}: {damage.cause}")
     for snapshot in damage.snapshots:
         say(f"  snapshot {snapshot}")
-    if not damage.snapshots and damage.kind == SESSIONS:
-        say("  that snapshot, and all before it")

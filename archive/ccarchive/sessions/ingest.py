@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
-from typing import BinaryIO, NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from ccarchive.base import system
-from ccarchive.base.errors import DamagedError
-from ccarchive.store import frames
-from ccarchive.store.manifest import POST, PRE, FileState
+from ccarchive.store import frames, manifest
+from ccarchive.store.frames import Frame
+from ccarchive.store.framing import Framer
+from ccarchive.store.manifest import POST, PRE, BoundaryPosition, FileState
 from ccarchive.store.repository import Repository
 from ccarchive.store.snapshots import StoredFile
 from ccarchive.transcript import lines
-from ccarchive.transcript.outline import Boundary, Outline, Position
+from ccarchive.transcript.outline import Boundary, Outline
+
+if TYPE_CHECKING:
+    from ccarchive.secrets.eraser import Eraser
 
 
 class Cut(NamedTuple):
@@ -27,88 +31,116 @@ class Stored(NamedTuple):
     cuts: list[Cut]
 
 
+class Live:
+    """An open file as it is to be archived, which is with any erased text masked."""
+
+    def __init__(self, file: BinaryIO, eraser: Eraser | None) -> None:
+        self.status = os.fstat(file.fileno())
+        self.stat = system.fingerprint(self.status)
+        self.readings = [file]
+        self._masked = None
+        if eraser:
+            self._masked = eraser.reading(file)
+            self.readings.append(self._masked)
+
+    def has_mask_before(self, offset: int) -> bool:
+        return self._masked is not None and self._masked.masked_before(offset)
+
+    def seems_to_be(self, stored: StoredFile) -> bool:
+        return self.stat is not None and self.stat == stored.state["stat"]
+
+
 def store(
     repository: Repository,
-    file: BinaryIO,
+    live: Live,
     previous: StoredFile | None,
     outline: Outline | None,
-    trust_stat: bool,
+    offered: Iterable[Frame] = (),
 ) -> Stored:
-    status = os.fstat(file.fileno())
-    stat = system.fingerprint(status)
-    if previous and trust_stat and stat and stat == previous.state["stat"]:
-        return Stored(previous, [])
-    writer = frames.Writer(repository)
+    framer = Framer(repository)
     generation, boundaries = 0, []
     if previous:
-        grown = writer.resume(file, previous.tree, previous.state["settled"])
-        if grown and status.st_size == previous.state["bytes"]:
+        state = previous.state
+        grown = framer.resume(live.readings, previous.tree, state["settled"])
+        if grown and live.status.st_size == state["bytes"]:
             return Stored(previous, [])
-        generation = previous.state["generation"] + (not grown)
-        known = map(Position._make, previous.state["boundaries"])
-        boundaries = [position for position in known if position.offset < writer.offset]
-    return _Pass(writer, generation, boundaries).run(file, outline, stat)
-
-
-def heal(repository: Repository, file: BinaryIO, stored: StoredFile) -> None:
-    """Check a file's frames while the live file can still replace them."""
-    listed = frames.load(repository, stored.tree)
-    damaged = {frame.blob for frame in listed}
-    for frame in listed:
-        with suppress(DamagedError):
-            frames.stored(repository, frame)
-            damaged.discard(frame.blob)
-    frames.heal(repository, file, listed, damaged)
+        generation = state["generation"]
+        if not grown:
+            generation += 1
+        boundaries = [found for found in manifest.positions(state) if found.offset < framer.offset]
+    framer.offer(offered)
+    with framer.expecting(live.status.st_size - framer.offset):
+        return _Pass(framer, live, generation, boundaries).run(outline)
 
 
 class _Pass:
-    def __init__(self, writer: frames.Writer, generation: int, boundaries: list[Position]) -> None:
-        self.writer, self.generation, self.boundaries = writer, generation, boundaries
-        self.line_start = writer.offset
+    def __init__(
+        self, framer: Framer, live: Live, generation: int, boundaries: list[BoundaryPosition]
+    ) -> None:
+        self.framer, self.live = framer, live
+        self.generation, self.boundaries = generation, boundaries
+        self.line_start = framer.offset
+        self.moments: list[tuple[int, FileState]] = []  # each with its number of frames
+        self.events: list[tuple[str, Boundary]] = []  # of the moments, in their order
 
-    def run(self, file: BinaryIO, outline: Outline | None, stat: str | None) -> Stored:
-        cuts = []
+    def run(self, outline: Outline | None) -> Stored:
         if outline:
             outline.seen.update(position.uuid for position in self.boundaries)
-        file.seek(self.writer.offset)
+        self._read(outline)
+        final = self._note_moment()
+        final["stat"] = self.live.stat
+        if outline and outline.open:
+            if outline.finish():
+                self.events.append((POST, outline.open))
+            else:
+                final["settled"] = self.boundaries[-1].offset
+        trees = self.framer.trees([count for count, _ in self.moments])
+        files = [StoredFile(state, tree) for (_, state), tree in zip(self.moments, trees, strict=True)]
+        cuts = [Cut(*event, file) for event, file in zip(self.events, files, strict=False)]
+        return Stored(files[-1], cuts)
+
+    def _read(self, outline: Outline | None) -> None:
+        framer, file = self.framer, self.live.readings[-1]
+        file.seek(framer.offset)
         for piece, whole in lines.pieces(file.readline, frames.MAX_BYTES):
             if outline and whole:
-                cuts += self._cuts_before(piece, outline)
-            ends_line = piece.endswith(b"\n")
-            if not ends_line:
-                self.writer.cut()  # so that only this unfinished line is stored again
-            self.writer.add(piece)
-            if ends_line:
-                self.line_start = self.writer.offset
-            elif len(piece) < frames.MAX_BYTES:
+                ended, begun = outline.feed(piece)
+                if ended or begun:
+                    self._note_events(ended, begun)
+            if piece.endswith(b"\n"):
+                framer.add(piece)
+                self.line_start = framer.offset
+                continue
+            framer.cut()  # so that only this unfinished line is stored again
+            framer.add(piece)
+            if len(piece) < frames.MAX_BYTES:
                 break  # more may be arriving, and the rest of a line is no line
-        stored = self._as_it_stands(stat)
-        if outline and (ended := outline.finish()):
-            cuts.append(Cut(POST, ended, stored))
-        elif outline and outline.open:
-            stored.state["settled"] = self.boundaries[-1].offset
-        return Stored(stored, cuts)
 
-    def _cuts_before(self, line: bytes, outline: Outline) -> list[Cut]:
-        ended, begun = outline.feed(line)
-        cuts = [Cut(POST, ended, self._as_it_stands())] if ended else []
+    def _note_events(self, ended: Boundary | None, begun: list[Boundary]) -> None:
+        if ended:
+            self.events.append((POST, ended))
+            self._note_moment()
         for boundary in begun:
-            cuts.append(Cut(PRE, boundary, self._as_it_stands()))
-            self.boundaries.append(
-                Position(boundary.uuid, self.writer.offset, self.writer.newlines + 1)
-            )
-        return cuts
+            self.events.append((PRE, boundary))
+            self._note_moment()
+            line = self.framer.newlines + 1
+            self.boundaries.append(BoundaryPosition(boundary.uuid, self.framer.offset, line))
 
-    def _as_it_stands(self, stat: str | None = None) -> StoredFile:
-        writer = self.writer
-        tree = writer.tree()
+    def _note_moment(self) -> FileState:
+        framer = self.framer
+        framer.cut()
         state = FileState(
-            bytes=writer.offset,
-            lines=writer.newlines + (writer.offset > self.line_start),
-            sha256=writer.digest.hexdigest(),
+            bytes=framer.offset,
+            lines=framer.newlines,
+            sha256=framer.digest.hexdigest(),
             generation=self.generation,
             settled=self.line_start,
-            boundaries=[list(position) for position in self.boundaries],
-            stat=stat,
+            boundaries=[manifest.position_row(position) for position in self.boundaries],
+            stat=None,
         )
-        return StoredFile(state, tree)
+        if framer.offset > self.line_start:
+            state["lines"] += 1
+        if self.live.has_mask_before(framer.offset):
+            state["erased"] = True
+        self.moments.append((len(framer.frames), state))
+        return state

@@ -4,24 +4,26 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ccarchive.base.errors import BadInputError, FormatError
 from ccarchive.base.system import listing
 from ccarchive.base.text import file_name, from_file_name
+from ccarchive.store import refs
 
 FORMAT = 1
+GROUPED_FORMAT = 2  # that of a snapshot whose side files lie in groups
 FORMAT_FILE = "ccarchive-format"
 ORIGIN_FILE = "ccarchive-origin"
-SESSIONS, PINS, HANDOFFS, FORGOTTEN, DAMAGED = (
-    "sessions",
-    "pins",
-    "handoffs",
-    "forgotten",
-    "damaged",
-)
-KINDS = (SESSIONS, PINS, HANDOFFS, FORGOTTEN, DAMAGED)
+SESSIONS = "sessions"
+PINS = "pins"
+HANDOFFS = "handoffs"
+FORGOTTEN = "forgotten"
+ERASED = "erased"
+POLICY = "policy"
+DAMAGED = "damaged"
+KINDS = (SESSIONS, PINS, HANDOFFS, FORGOTTEN, ERASED, POLICY, DAMAGED)
+_HEADS = "refs/heads/"
 _REF = rf"refs/heads/({'|'.join(KINDS)})/([0-9a-f]{{12}})/([A-Za-z0-9_%-]{{1,240}})"
 
 
@@ -41,17 +43,23 @@ class Branch(NamedTuple):
     def ref(self) -> str:
         return f"refs/heads/{self.name}"
 
+    @staticmethod
+    def is_ref(ref: str) -> bool:
+        return re.fullmatch(_REF, ref) is not None
+
     @classmethod
     def from_ref(cls, ref: str) -> Branch | None:
         match = re.fullmatch(_REF, ref)
-        return cls(match[1], match[2], from_file_name(match[3])) if match else None
+        if match is None:
+            return None
+        return cls(match[1], match[2], from_file_name(match[3]))
 
 
 def require_format(version: object, what: str) -> None:
-    if version != FORMAT:
+    if version not in (FORMAT, GROUPED_FORMAT):
         raise FormatError(
-            f"{what} is in format {version}, and this ccarchive reads format {FORMAT}. "
-            "Upgrade ccarchive; nothing was changed."
+            f"{what} is in format {version}, and this ccarchive reads formats up to "
+            f"{GROUPED_FORMAT}. Upgrade ccarchive; nothing was changed."
         )
 
 
@@ -70,51 +78,32 @@ def read_marker(root: str, name: str) -> str:
 
 
 def stamps(root: str, kind: str) -> dict[str, str]:
-    """For each branch name of a kind, a value that changes whenever the branch moves."""
-    found = {name: commit for name, commit in _packed(root) if name.startswith(f"{kind}/")}
-    for name, entry in _loose(root, kind):
-        try:
-            status = entry.stat()
-        except FileNotFoundError:
-            continue
-        found[name] = f"{status.st_ino}:{status.st_ctime_ns}:{status.st_mtime_ns}"
-    return found
+    """The tip of each branch of a kind, by its name. That of a damaged ref is empty."""
+    return {ref[len(_HEADS) :]: tip for ref, tip in refs.under(root, _HEADS + kind).items()}
 
 
 def names(root: str, kind: str, prefix: str = "") -> list[str]:
-    """Of the branches of a kind whose keys begin so, without a look at any ref."""
-    start = file_name(prefix)
-    found = {name for name, _ in _packed(root) if name.startswith(f"{kind}/")}
-    found.update(name for name, _ in _loose(root, kind))
-    return sorted(name for name in found if name.rpartition("/")[2].startswith(start))
+    """Of the branches of a kind whose keys begin so, without a look at any loose ref."""
+    folder, start = f"{_HEADS}{kind}", file_name(prefix)
+    found = refs.loose(root, folder)
+    found += re.findall(rf" ({folder}/\w+/{start}[!-~]*)\n", refs.packed(root).text)
+    return sorted({ref[len(_HEADS) :] for ref in found if ref.rpartition("/")[2].startswith(start)})
 
 
 def of_kind(root: str, kind: str, prefix: str = "") -> list[Branch]:
-    found = (Branch.from_ref(f"refs/heads/{name}") for name in names(root, kind, prefix))
-    return [branch for branch in found if branch]
+    return _branches([_HEADS + name for name in names(root, kind, prefix)])
 
 
 def with_key(root: str, kind: str, key: str) -> list[Branch]:
     """The branches that any origin has for one session or project."""
-    name = file_name(key)
-    origins = listing(os.path.join(root, "refs", "heads", kind))
-    found = {f"{kind}/{o.name}/{name}" for o in origins if os.path.exists(f"{o.path}/{name}")}
-    found.update(n for n, _ in _packed(root) if n.startswith(kind) and n.endswith(f"/{name}"))
-    return [branch for n in sorted(found) if (branch := Branch.from_ref(f"refs/heads/{n}"))]
+    folder, name = f"{_HEADS}{kind}/", file_name(key)
+    found = set()
+    for origin in listing(f"{root}/{folder}"):
+        if os.path.exists(f"{origin.path}/{name}"):
+            found.add(f"{folder}{origin.name}/{name}")
+    found.update(ref for ref in refs.packed(root).named(name) if ref.startswith(folder))
+    return _branches(sorted(found))
 
 
-def _loose(root: str, kind: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    for origin in listing(os.path.join(root, "refs", "heads", kind)):
-        for entry in listing(origin.path):
-            if "." not in entry.name:
-                yield f"{kind}/{origin.name}/{entry.name}", entry
-
-
-def _packed(root: str) -> list[tuple[str, str]]:
-    """Present only if the user has run `git gc`."""
-    try:
-        with open(os.path.join(root, "packed-refs"), encoding="ascii", errors="replace") as file:
-            found = re.findall(r"(?m)^([0-9a-f]{40}) refs/heads/(\S+)$", file.read())
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    return [(name, commit) for commit, name in found]
+def _branches(listed: list[str]) -> list[Branch]:
+    return [branch for branch in map(Branch.from_ref, listed) if branch]

@@ -10,20 +10,18 @@ from ccarchive.store import branches
 from ccarchive.store.branches import FORMAT, Branch, require_format
 from ccarchive.store.repository import Repository
 
-_NAME = "document.json"
+DOCUMENT = "document.json"
 
 
 def read(repository: Repository, branch: Branch, tip: str | None = None) -> dict[str, Any]:
     """Empty if the branch does not exist."""
-    commit = (
-        next(repository.history(tip or repository.tip(branch)), None) if branch.origin else None
-    )
-    if commit is None:
+    tip = tip or repository.tip(branch)
+    if tip is None:
         return {}
-    entries = repository.objects.entries(commit.tree.decode())
-    if _NAME not in entries:
+    entries = repository.objects.entries(repository.objects.read_commit(tip).tree)
+    if DOCUMENT not in entries:
         raise DamagedError(f"{branch.name} holds no document")
-    document: dict[str, Any] = repository.objects.json(entries[_NAME][1])
+    document: dict[str, Any] = repository.objects.json(entries[DOCUMENT][1])
     require_format(document.get("format"), branch.name)
     return document
 
@@ -37,8 +35,6 @@ def write(repository: Repository, kind: str, key: str, document: dict[str, Any])
     branch = repository.own(kind, key)
     # `written` makes the tree unique: `forget` names commits by their trees.
     blob = repository.objects.put_json({**document, "format": FORMAT, "written": time.time_ns()})
-    tree = repository.objects.put_tree({_NAME: blob})[1]
-    message = f"{kind}: {key[:40]}"
-    repository.move(
-        branch, repository.objects.commit(tree, repository.tip(branch), message, time.time())
-    )
+    tree = repository.objects.put_tree({DOCUMENT: blob})[1]
+    parent = repository.tip(branch)
+    repository.move(branch, repository.objects.commit(tree, parent, f"{kind}: {key}", time.time()))

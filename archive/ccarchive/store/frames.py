@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
-from dulwich.objects import Blob
-
 from ccarchive.base.errors import DamagedError
-from ccarchive.store import compression
-from ccarchive.store.objects import FILE, FOLDER, tree_of
+from ccarchive.store import compression, model
+from ccarchive.store.model import FILE, FOLDER
 from ccarchive.store.repository import Repository
 
 MAX_BYTES = 8 * 1024 * 1024
+STAND_INS = "refs/replace"
 _GROUP = 16  # frames per subtree, so that a snapshot rewrites one small tree
 _CHECK = 32  # hex digits of the running SHA-256 kept in a name
 _NAME = r"\d{7}-(\d{1,15})-(\d{1,15})-([0-9a-f]{32})\.zst"
@@ -33,13 +32,26 @@ def load(
 ) -> list[Frame]:
     """`memo` saves reading again the subtrees that many snapshots share."""
     frames: list[Frame] = []
-    memo = {} if memo is None else memo
+    if memo is None:
+        memo = {}
+    start = 0
     for _, group in repository.objects.entries(tree).values():
-        start = frames[-1].end if frames else 0
-        if (key := f"{group} {start}") not in memo:
+        key = f"{group} {start}"
+        if key not in memo:
             memo[key] = list(_group(repository, group, start))
         frames += memo[key]
+        start = length(frames)
     return frames
+
+
+def length(frames: Sequence[Frame]) -> int:
+    if not frames:
+        return 0
+    return frames[-1].end
+
+
+def check_of(digest: hashlib._Hash) -> str:
+    return digest.hexdigest()[:_CHECK]
 
 
 def _group(repository: Repository, tree: str, start: int) -> Iterator[Frame]:
@@ -52,13 +64,14 @@ def _group(repository: Repository, tree: str, start: int) -> Iterator[Frame]:
 
 
 def stored(repository: Repository, frame: Frame) -> bytes:
-    """A frame's compressed bytes, or those of the stand-in that a repair left for it."""
+    """A frame's compressed bytes, or those of the stand-in that an older release left for it."""
     try:
-        return repository.objects.get(frame.blob, Blob).data
+        return repository.objects.blob(frame.blob)
     except DamagedError:
-        if stand_in := repository.read_ref(f"refs/replace/{frame.blob}"):
-            return repository.objects.get(stand_in, Blob).data
-        raise
+        stand_in = repository.read_ref(f"{STAND_INS}/{frame.blob}")
+        if stand_in is None:
+            raise
+        return repository.objects.blob(stand_in)
 
 
 def content(repository: Repository, frame: Frame) -> bytes:
@@ -74,7 +87,8 @@ def read_whole(repository: Repository, frames: Sequence[Frame], sha256: str) -> 
     for frame in frames:
         data = content(repository, frame)
         digest.update(data)
-        if not digest.hexdigest().startswith(sha256 if frame is frames[-1] else frame.check):
+        ends_wrong = frame is frames[-1] and digest.hexdigest() != sha256
+        if ends_wrong or check_of(digest) != frame.check:
             raise DamagedError(f"frame {frame.blob} does not match the file's SHA-256")
         yield data
     if digest.hexdigest() != sha256:
@@ -90,83 +104,67 @@ def read_range(
 
 
 def matching(
-    file: BinaryIO, frames: Sequence[Frame]
+    readings: Sequence[BinaryIO], frames: Sequence[Frame]
 ) -> Iterator[tuple[Frame, bytes, hashlib._Hash]]:
-    """The leading frames whose bytes `file` still has, with those bytes and the hash so far."""
+    """The leading frames whose bytes a file still has, with those bytes and the hash so far.
+
+    `readings` are the ways to read that file, the cheapest first: as it is, and masked.
+    """
     digest = hashlib.sha256()
-    file.seek(0)
     for frame in frames:
-        data = file.read(frame.end - frame.start)
-        digest.update(data)
-        if digest.hexdigest()[:_CHECK] != frame.check:
+        for file in readings:
+            file.seek(frame.start)
+            data = file.read(frame.end - frame.start)
+            extended = digest.copy()
+            extended.update(data)
+            if check_of(extended) == frame.check:
+                break
+        else:
             return
+        digest = extended
         yield frame, data, digest
 
 
-def heal(
-    repository: Repository, file: BinaryIO, frames: Sequence[Frame], damaged: set[str]
-) -> None:
-    """Remake damaged frames from a file that provably has their bytes."""
-    for frame, data, _ in matching(file, frames) if damaged else []:
-        if frame.blob in damaged:
-            remade = repository.objects.put_bytes(compression.compress(data))
-            if remade != frame.blob:  # another zstd release compresses differently
-                repository.write_ref(f"refs/replace/{frame.blob}", remade)
-    repository.objects.sync()
+def store(repository: Repository, data: bytes) -> str:
+    return repository.objects.put_bytes(compression.compress(data))
 
 
-class Writer:
-    """Adds frames for a file's new bytes after the old frames that are still true."""
+def put_tree(repository: Repository, frames: Sequence[Frame]) -> str:
+    return put_trees(repository, frames, [len(frames)], known=())[0]
 
-    def __init__(self, repository: Repository) -> None:
-        self.repository = repository
-        self.frames: list[Frame] = []
-        self.offset = self.newlines = 0
-        self.digest = hashlib.sha256()
-        self._pending = bytearray()
-        self._groups: set[str] = set()
 
-    def resume(self, file: BinaryIO, tree: str, limit: int) -> bool:
-        """Go on from the last line end, up to `limit`, before which `file` is as it was stored.
+def put_trees(
+    repository: Repository, frames: Sequence[Frame], counts: Sequence[int], known: Container[str]
+) -> list[str]:
+    """The tree of the file as it was after each of these numbers of frames.
 
-        Returns whether all of the stored bytes are unchanged.
-        """
-        old = load(self.repository, tree)
-        self._groups = {group for _, group in self.repository.objects.entries(tree).values()}
-        matched = reused = 0
-        for matched, (frame, data, digest) in enumerate(matching(file, old), 1):
-            if frame.end <= limit and data.endswith(b"\n"):
-                reused, self.digest = matched, digest.copy()
-                self.offset, self.newlines = frame.end, frame.newlines
-        self.frames = old[:reused]
-        return matched == len(old)
+    Subtrees that are `known` to be stored are not written again.
+    """
+    groups: dict[tuple[int, int], str] = {}
+    trees = []
+    for count in counts:
+        entries = {}
+        for first in range(0, count, _GROUP):
+            span = (first, min(first + _GROUP, count))
+            if span not in groups:
+                group = _group_tree(frames, *span)
+                groups[span] = group.id
+                if group.id not in known:
+                    repository.objects.write(group)
+            entries[f"{first // _GROUP:06}"] = (FOLDER, groups[span])
+        trees.append(repository.objects.put_tree(entries)[1])
+    return trees
 
-    def add(self, piece: bytes) -> None:
-        """`piece` is a line, or at most MAX_BYTES of one."""
-        if len(self._pending) + len(piece) > MAX_BYTES:
-            self.cut()
-        self._pending += piece
-        self.offset += len(piece)
-        self.newlines += piece.endswith(b"\n")
 
-    def cut(self) -> None:
-        if self._pending:
-            self.digest.update(self._pending)
-            blob = self.repository.objects.put_bytes(compression.compress(self._pending))
-            start, check = self.offset - len(self._pending), self.digest.hexdigest()[:_CHECK]
-            self.frames.append(Frame(start, self.offset, self.newlines, check, blob))
-            self._pending.clear()
+def subtrees(frames: Sequence[Frame]) -> set[str]:
+    """The ids of the full subtrees, which a longer file shares."""
+    firsts = range(0, len(frames) - _GROUP + 1, _GROUP)
+    return {_group_tree(frames, first, first + _GROUP).id for first in firsts}
 
-    def tree(self) -> str:
-        """Store the file as it stands."""
-        self.cut()
-        groups = {}
-        for first in range(0, len(self.frames), _GROUP):
-            numbered = enumerate(self.frames[first : first + _GROUP], first)
-            group = tree_of(
-                {f"{n:07}-{f.end}-{f.newlines}-{f.check}.zst": (FILE, f.blob) for n, f in numbered}
-            )
-            if group.id.decode() not in self._groups:
-                self._groups.add(self.repository.objects.put(group))
-            groups[f"{first // _GROUP:06}"] = (FOLDER, group.id.decode())
-        return self.repository.objects.put_tree(groups)[1]
+
+def _group_tree(frames: Sequence[Frame], first: int, end: int) -> model.RawObject:
+    entries = {}
+    for number in range(first, end):
+        frame = frames[number]
+        entries[f"{number:07}-{frame.end}-{frame.newlines}-{frame.check}.zst"] = (FILE, frame.blob)
+    return model.encode_tree(entries)

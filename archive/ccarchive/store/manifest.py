@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 MAIN = "transcript"
 PRE, POST = "pre-compact", "post-compact"
@@ -16,6 +16,7 @@ class FileState(TypedDict):
     settled: int  # the bytes before this offset need not be scanned again
     boundaries: list[Any]  # [uuid, offset, line] each
     stat: str | None
+    erased: NotRequired[bool]  # an erased text is masked in it
 
 
 class CompactionState(TypedDict):
@@ -55,8 +56,24 @@ class Manifest(TypedDict):
     transcript: FileState
 
 
+class BoundaryPosition(NamedTuple):
+    uuid: str
+    offset: int
+    line: int
+
+
+def positions(state: FileState) -> list[BoundaryPosition]:
+    return [BoundaryPosition(uuid=row[0], offset=row[1], line=row[2]) for row in state["boundaries"]]
+
+
+def position_row(position: BoundaryPosition) -> list[str | int]:
+    return [position.uuid, position.offset, position.line]
+
+
 def agent_of(file: str) -> str | None:
     """The subagent whose transcript a side file is."""
     name = file.rpartition("/")[2]
     is_agent = file.startswith("subagents/") and name.startswith("agent-")
-    return name[6:-6] if is_agent and name.endswith(".jsonl") else None
+    if is_agent and name.endswith(".jsonl"):
+        return name.removeprefix("agent-").removesuffix(".jsonl")
+    return None

@@ -4,172 +4,259 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar, cast
-
-from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from ccarchive.base import system
 from ccarchive.base.errors import DamagedError
 from ccarchive.base.system import listing
+from ccarchive.store import durable, model, packing, packs
+from ccarchive.store.model import BLOB, COMMIT, TREE, Commit, Entries, RawObject
+from ccarchive.store.model import FILE as FILE
+from ccarchive.store.model import FOLDER as FOLDER
+from ccarchive.store.packing import PackWriter
+from ccarchive.store.packs import Pack
 
-if TYPE_CHECKING:
-    from dulwich.object_store import DiskObjectStore
-
-Object = ShaFile
-Kind = TypeVar("Kind", bound=ShaFile)
-FILE, FOLDER = 0o100644, 0o040000
-Entries = Mapping[str, tuple[int, str]]
-_AUTHOR = b"ccarchive <ccarchive@localhost>"
-_INCOMPRESSIBLE = (b"\x28\xb5\x2f\xfd", b"age-encryption.org/")
-
-
-def object_id(text: str) -> ObjectID:
-    return cast(ObjectID, text.encode())
+_ANY_NUMBER = float("inf")
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 class Objects:
-    """Loose objects are handled here because dulwich's store takes a fifth of a hook's time
-    to import, and trusts any file that it finds at an object's path."""
-
     def __init__(self, root: str, base: Objects | None = None) -> None:
         """With `base`, this is a quarantine: reads fall through to it, and writes stay here."""
         self.base = base
         self.folder = os.path.join(root, "objects")
+        self.pack_folder = os.path.join(self.folder, "pack")
         self.staging = os.path.join(root, "staging")
-        self.structure: list[ShaFile] = []
         self._unsynced: set[str] = set()
-        self._packs: DiskObjectStore | None = None
+        self._packs: list[Pack] | None = None
+        self._writer: PackWriter | None = None
+        self._loose_allowance = _ANY_NUMBER
 
-    def path(self, oid: str) -> str:
-        return os.path.join(self.folder, oid[:2], oid[2:])
-
-    def get(self, oid: str, kind: type[Kind]) -> Kind:
-        try:
-            with open(self.path(oid), "rb") as file:
-                found = ShaFile.from_file(file)
-        except FileNotFoundError:
-            found = self.base.get(oid, kind) if self.base else self._packed(oid)
-        except (MemoryError, PermissionError):
-            raise
-        except Exception as error:  # dulwich and zlib raise a dozen unrelated classes
-            raise DamagedError(f"object {oid} is unreadable") from error
-        if found.id != oid.encode() or not isinstance(found, kind):
-            raise DamagedError(f"object {oid} does not match its id")
-        return found
+    def read(self, oid: str, kind: str | None = None) -> RawObject:
+        """The first sound copy."""
+        problem = "is missing"
+        for found in self._copies(oid):
+            if found is None:
+                problem = "is unreadable"
+            elif found.id == oid and kind in (None, found.kind):
+                return found
+            else:
+                problem = "does not match its id"
+        raise DamagedError(f"object {oid} {problem}")
 
     def is_sound(self, oid: str) -> bool:
         try:
-            self.get(oid, ShaFile)
+            self.read(oid)
         except DamagedError:
             return False
         return True
 
-    def entries(self, oid: str) -> dict[str, tuple[int, str]]:
-        listed = self.get(oid, Tree).iteritems()
-        return {e.path.decode(errors="replace"): (e.mode, e.sha.decode()) for e in listed}
+    def is_sound_loose(self, oid: str) -> bool:
+        return any(copy and copy.id == oid for copy in self._loose_copies(oid))
+
+    def blob(self, oid: str) -> bytes:
+        return self.read(oid, BLOB).data
 
     def json(self, oid: str) -> Any:
         try:
-            return json.loads(self.get(oid, Blob).data)
+            return json.loads(self.blob(oid))
         except (ValueError, RecursionError) as error:
             raise DamagedError(f"object {oid} is not JSON") from error
 
-    def put(self, item: ShaFile) -> str:
-        oid = item.id.decode()
-        path = self.path(oid)
-        is_bulk = isinstance(item, Blob) and item.data.startswith(_INCOMPRESSIBLE)
-        fresh = not (os.path.exists(path) and self.is_sound(oid))
-        if fresh:
-            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-            os.makedirs(self.staging, 0o700, exist_ok=True)
-            chunks = item.as_legacy_object_chunks(0 if is_bulk else 6)
-            system.write_file(path, chunks, staging=self.staging)
-        self._unsynced.add(os.path.dirname(path))
-        if not is_bulk:
-            self.structure.append(item)
-        return oid
+    def entries(self, oid: str) -> dict[str, tuple[int, str]]:
+        return model.decode_tree(self.read(oid, TREE))
 
-    def put_bytes(self, data: bytes) -> str:
-        return self.put(Blob.from_string(data))
+    def read_commit(self, oid: str) -> Commit:
+        return model.decode_commit(self.read(oid, COMMIT))
 
-    def put_json(self, value: Any) -> tuple[int, str]:
-        return FILE, self.put_bytes(json.dumps(value, separators=(",", ":")).encode() + b"\n")
-
-    def put_tree(self, entries: Entries) -> tuple[int, str]:
-        return FOLDER, self.put(tree_of(entries))
-
-    def history(self, tip: str | None) -> Iterator[Commit]:
+    def commits(self, tip: str | None) -> Iterator[Commit]:
         """Newest first."""
         while tip:
-            commit = self.get(tip, Commit)
+            commit = self.read_commit(tip)
             yield commit
-            tip = commit.parents[0].decode() if commit.parents else None
+            tip = commit.parent
 
-    def commit(self, tree: str, parent: str | None, message: str, seconds: float) -> str:
-        commit = Commit()
-        commit.tree = object_id(tree)
-        commit.parents = [object_id(parent)] if parent else []
-        commit.author = commit.committer = _AUTHOR
-        commit.author_time = commit.commit_time = int(seconds)
-        commit.author_timezone = commit.commit_timezone = 0
-        commit.message = message.encode(errors="replace") + b"\n"
-        return self.put(commit)
+    def write(self, item: RawObject) -> str:
+        """Small objects are not looked for in packs: packing drops the second copy for less."""
+        if item.is_compressed and self._is_packed(item.id):
+            return item.id
+        if self._loose_allowance > 0:
+            self._loose_allowance -= 1
+            self._write_loose(item)
+            return item.id
+        self._writer = self._writer or PackWriter(self.staging, self.pack_folder)
+        self._writer.add(item)
+        if self._writer.is_full:
+            self._finish_pack()
+        return item.id
+
+    def put_bytes(self, data: bytes) -> str:
+        return self.write(RawObject(BLOB, data))
+
+    def put_json(self, value: Any) -> tuple[int, str]:
+        return FILE, self.put_bytes(_ENCODER.encode(value).encode() + b"\n")
+
+    def put_tree(self, entries: Entries) -> tuple[int, str]:
+        return FOLDER, self.write(model.encode_tree(entries))
+
+    def commit(self, tree: str, parent: str | None, subject: str, seconds: float) -> str:
+        return self.write(model.encode_commit(tree, parent, model.commit_message(subject), seconds))
+
+    def recommit(
+        self, old: Commit, tree: str, parent: str | None, subject: str | None = None
+    ) -> str:
+        """A commit to take the place of `old`, with its identity; alike on every machine."""
+        identity = None
+        if tree != old.identity:
+            identity = old.identity
+        message = model.commit_message(subject or old.subject, identity)
+        if (tree, parent, message) == (old.tree, old.parent, old.message):
+            return old.id
+        return self.write(model.encode_commit(tree, parent, message, old.seconds))
+
+    @contextmanager
+    def packing(self, after: int = 0) -> Iterator[None]:
+        """Meanwhile objects go into packs, once `after` of them have been written loose."""
+        if self._loose_allowance != _ANY_NUMBER:
+            yield
+            return
+        self._loose_allowance = after
+        try:
+            yield
+            self._finish_pack()
+        finally:
+            self._loose_allowance = _ANY_NUMBER
+            writer, self._writer = self._writer, None
+            if writer:
+                writer.abandon()
 
     def admit(self, oid: str) -> None:
-        """Move an object out of quarantine."""
-        if self.base and os.path.exists(self.path(oid)):
-            folder = os.path.dirname(self.base.path(oid))
-            os.makedirs(folder, 0o700, exist_ok=True)
-            if not self.base.is_sound(oid):
-                os.replace(self.path(oid), self.base.path(oid))
-            self.base._unsynced.add(folder)
+        """Take an object out of quarantine."""
+        if self.base and not self.base.is_sound(oid):
+            self.base.write(self.read(oid))
 
     def sync(self) -> None:
-        for folder in self._unsynced:
-            system.sync_folder(folder)
-        system.sync_folder(self.folder, barrier=True)
+        """Hand all that was written to the drive. A ref's own barrier then covers it."""
+        self._finish_pack()
+        for folder in [*self._unsynced, self.folder]:
+            durable.sync_folder(folder)
         self._unsynced.clear()
+
+    def path(self, oid: str) -> str:
+        return f"{self.folder}{os.sep}{oid[:2]}{os.sep}{oid[2:]}"
 
     def loose(self) -> Iterator[str]:
         for folder in listing(self.folder):
             if len(folder.name) == 2:
-                yield from (folder.name + entry.name for entry in listing(folder.path))
+                yield from _loose_in(folder.path)
 
-    def with_prefix(self, prefix: str) -> set[str]:
-        found = {
-            prefix[:2] + entry.name for entry in listing(os.path.join(self.folder, prefix[:2]))
-        }
-        if (packs := self.packs()) is not None:
-            found.update(oid.decode() for oid in packs.iter_prefix(prefix.encode()))
-        return {oid for oid in found if oid.startswith(prefix)}
-
-    def packs(self) -> DiskObjectStore | None:
-        """Packs exist only if the user has run `git gc`."""
-        if self._packs is None and listing(os.path.join(self.folder, "pack")):
-            from dulwich.object_store import DiskObjectStore
-
-            self._packs = DiskObjectStore(self.folder)
+    def packs(self) -> list[Pack]:
+        """As they are now."""
+        known = {pack.stem: pack for pack in self._packs or []}
+        self._packs = [known.get(stem) or Pack(stem) for stem in packs.stems(self.pack_folder)]
         return self._packs
 
-    def close(self) -> None:
-        if self._packs is not None:
-            self._packs.close()
-            self._packs = None
+    def forget_packs(self) -> None:
+        self._packs = None
 
-    def _packed(self, oid: str) -> ShaFile:
+    def with_prefix(self, prefix: str) -> set[str]:
+        found = set(_loose_in(os.path.join(self.folder, prefix[:2])))
+        for pack in self.packs():
+            with suppress(FileNotFoundError, *packs.UNREADABLE):
+                found.update(pack.oids_starting(int(prefix[:2], 16)))
+        return {oid for oid in found if oid.startswith(prefix)}
+
+    def _copies(self, oid: str) -> Iterator[RawObject | None]:
+        """Each stored copy, or None for an unreadable one."""
+        if self._writer is not None and oid in self._writer:
+            yield self._writer.read(oid)
+        if self.base:
+            yield from self.base._copies(oid)
+        searched = self._known_packs()
+        while True:
+            yield from _packed_copies(searched, oid)
+            yield from self._loose_copies(oid)
+            # Whoever packs writes the new copy before deleting the old, so look once more.
+            current = self.packs()
+            if current == searched:
+                return
+            searched = current
+
+    def _known_packs(self) -> list[Pack]:
+        if self._packs is None:
+            return self.packs()
+        return self._packs
+
+    def _is_packed(self, oid: str) -> bool:
+        return any(copy and copy.id == oid for copy in _packed_copies(self._known_packs(), oid))
+
+    def _loose_copies(self, oid: str) -> Iterator[RawObject | None]:
         try:
-            if (packs := self.packs()) is not None:
-                return packs[object_id(oid)]
-        except MemoryError:
-            raise
-        except Exception as error:
-            raise DamagedError(f"object {oid} is missing or unreadable") from error
-        raise DamagedError(f"object {oid} is missing")
+            with system.open_regular(self.path(oid)).detach() as file:
+                header, _, data = zlib.decompress(file.read()).partition(b"\0")
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except zlib.error:
+            yield None
+            return
+        yield RawObject(header.partition(b" ")[0].decode(errors="replace"), data)
+
+    def _write_loose(self, item: RawObject) -> None:
+        path = self.path(item.id)
+        if not self.is_sound_loose(item.id):
+            content = packing.deflate(item.header + item.data, item.is_compressed)
+            durable.put_file(path, content, self.staging)
+        self._unsynced.add(os.path.dirname(path))
+
+    def _finish_pack(self) -> None:
+        writer, self._writer = self._writer, None
+        if writer:
+            writer.finish()
+
+    # Until sync has moved to the methods above.
+    @property
+    def structure(self) -> list[Any]:
+        return []
+
+    @structure.setter
+    def structure(self, value: Any) -> None:
+        pass
+
+    def get(self, oid: str, kind: Any) -> Any:
+        from dulwich.objects import ShaFile
+
+        item = self.read(oid)
+        return ShaFile.from_raw_string(model.TYPE_NUMBERS[item.kind], item.data)
+
+    def put(self, item: Any) -> str:
+        return self.write(RawObject(item.type_name.decode(), item.as_raw_string()))
+
+    def history(self, tip: str | None) -> Iterator[Any]:
+        return (self.get(commit.id, None) for commit in self.commits(tip))
 
 
-def tree_of(entries: Entries) -> Tree:
-    tree = Tree()
-    for name, (mode, oid) in entries.items():
-        tree.add(name.encode(), mode, object_id(oid))
-    return tree
+Object: Any = Any
+
+
+def object_id(text: str) -> Any:
+    return text.encode()
+
+
+def _packed_copies(searched: list[Pack], oid: str) -> Iterator[RawObject | None]:
+    for pack in searched:
+        try:
+            offset = pack.offset(oid)
+            if offset is not None:
+                yield pack.read(offset)
+        except FileNotFoundError:
+            continue
+        except packs.UNREADABLE:
+            yield None
+
+
+def _loose_in(folder: str) -> list[str]:
+    start = os.path.basename(folder)
+    return [start + entry.name for entry in listing(folder) if len(entry.name) == 38]

@@ -1,21 +1,29 @@
-"""Which objects a branch needs, and deleting those that no branch needs."""
+"""Which objects a branch needs."""
 
 from __future__ import annotations
 
-import os
 import re
-import shutil
-from collections.abc import Collection, Container, Iterator
+import zlib
+from collections.abc import Container, Iterator
+from typing import NamedTuple
 
-from dulwich.objects import Blob, Commit, ShaFile, Tag, Tree
-
-from ccarchive.base import system
+from ccarchive.base import cache
 from ccarchive.base.errors import DamagedError
-from ccarchive.base.system import listing
-from ccarchive.store import spare
-from ccarchive.store.branches import DAMAGED, Branch
-from ccarchive.store.objects import FOLDER, object_id
+from ccarchive.store import model, refs
+from ccarchive.store.branches import Branch
+from ccarchive.store.frames import STAND_INS
+from ccarchive.store.model import BLOB, COMMIT, FOLDER, TAG, TREE, RawObject
+from ccarchive.store.objects import Objects
+from ccarchive.store.packs import ID_BYTES
 from ccarchive.store.repository import Repository
+
+_CACHED = "reach"
+_CHECKSUM_BYTES = 4
+
+
+class Marking(NamedTuple):
+    objects: set[str]
+    complete: bool  # not so if damage hides some that are needed too
 
 
 def walk(
@@ -24,134 +32,151 @@ def walk(
     seen: set[str],
     lenient: bool = False,
     skip: Container[str] = (),
-) -> Iterator[tuple[str, ShaFile | None]]:
+) -> Iterator[tuple[str, RawObject | None]]:
     """Each object under `tip` that is not yet in `seen`, adding it. Frames come unread, as None."""
-    waiting: list[tuple[str, type[ShaFile] | None]] = [(tip, Commit)]
+    waiting: list[tuple[str, str | None]] = [(tip, COMMIT)]
     while waiting:
         oid, kind = waiting.pop()
         if oid in seen or oid in skip:
             continue
         seen.add(oid)
+        if kind is None:
+            yield oid, None
+            continue
         try:
-            item = repository.objects.get(oid, kind) if kind else None
+            item = repository.objects.read(oid, kind)
         except DamagedError:
             if lenient:
                 continue
             raise
         yield oid, item
-        if isinstance(item, Commit):
-            waiting += [(parent.decode(), Commit) for parent in item.parents]
-            waiting.append((item.tree.decode(), Tree))
-        elif isinstance(item, Tree):
-            for name, mode, child in item.iteritems():
-                blob = None if name.endswith(b".zst") else Blob
-                waiting.append((child.decode(), Tree if mode == FOLDER else blob))
+        waiting += _children(item)
 
 
-def without(repository: Repository, tip: str, trees: Container[str]) -> str | None:
-    """The tip of the same history less the commits with these trees; alike on every machine."""
-    parent: str | None = None
-    for commit in reversed(list(repository.history(tip))):
-        if commit.tree.decode() not in trees:
-            parents = [object_id(parent)] if parent else []
-            if commit.parents != parents:
-                commit.parents = parents
-                repository.objects.put(commit)
-            parent = commit.id.decode()
+def under(objects: Objects, start: str, stop: str = "") -> Marking:
+    """`start` and all that it needs, as far as `stop` and as damage allows. No file is read."""
+    found, complete = {start}, True
+    waiting = [start]
+    while waiting:
+        oid = waiting.pop()
+        if oid == stop:
+            continue
+        try:
+            children = _children(objects.read(oid))
+        except DamagedError:
+            children, complete = [], False
+        for child, kind in children:
+            if child not in found and kind not in (None, BLOB):
+                waiting.append(child)
+            found.add(child)
+    return Marking(found, complete)
+
+
+def needed(repository: Repository) -> set[str]:
+    return marking(repository).objects
+
+
+def marking(repository: Repository, afresh: Container[str] = ()) -> Marking:
+    """Every object that a ref needs. Only the commits made since the last call are read,
+    but for the refs that are to be read `afresh`."""
+    rows = cache.read(repository.home, _CACHED)
+    remembered = {row.key: row.value for row in rows if row.key not in afresh}
+    tips = _tips(repository)
+    complete = refs.packed(repository.root).is_sound() and all(tips.values())
+    lists, fresh = [], []
+    for ref, tip in tips.items():
+        ids = _checked(remembered.get(ref, b""))
+        if tip and ids[:ID_BYTES].hex() != tip:
+            ids, whole = _extended(repository.objects, tip, ids)
+            complete &= whole
+            branch = Branch.from_ref(ref)
+            if whole and branch:
+                fresh.append(cache.Row(branch.key, ref, _checksum(ids) + ids))
+        lists.append(ids)
+    cache.write(repository.home, _CACHED, fresh, still_true=lambda: True)
+    found = set(b"".join(lists).hex(" ", ID_BYTES).split())
+    found.update([new for old, new in stand_ins(repository).items() if old in found])
+    return Marking(found, complete)
+
+
+def without(repository: Repository, tip: str, identities: Container[str]) -> str | None:
+    """The tip of the same history less these snapshots; alike on every machine."""
+    parent = None
+    for commit in reversed(list(repository.commits(tip))):
+        if commit.identity not in identities:
+            parent = repository.objects.recommit(commit, commit.tree, parent)
     return parent
 
 
 def trees_of(repository: Repository, tip: str | None) -> list[str]:
-    """Oldest first. A tree identifies a snapshot even after the history around it is rewritten."""
-    return [commit.tree.decode() for commit in repository.history(tip)][::-1]
+    """The identities of a branch's commits, oldest first."""
+    return [commit.identity for commit in repository.commits(tip)][::-1]
 
 
-def renew_spare(repository: Repository, branch: Branch) -> None:
-    if tip := repository.tip(branch):
-        items = [item for _, item in walk(repository, tip, set()) if item is not None]
-        spare.rewrite(repository.root, branch, items, tip)
-
-
-def mark(
-    repository: Repository,
-    needed: set[str],
-    check_frames: bool = False,
-    ignoring: Collection[Branch] = (),
-) -> set[str]:
-    """Add every object that a ref needs. Raises at any damage, as the answer would be a guess."""
-    stand_ins = _stand_ins(repository)
-    for branch in spare.listed(repository.root):
-        if branch not in ignoring and repository.tip(branch) is None:
-            raise DamagedError(f"{branch.ref} is missing")
-    for ref in set(_refs(repository)) - {branch.ref for branch in ignoring}:
-        lenient = ref.startswith(f"refs/heads/{DAMAGED}/")
-        tip = _peeled(repository, ref, needed)
-        for oid, item in walk(repository, tip, needed, lenient) if tip else []:
-            if item is None and check_frames and not lenient:
-                repository.objects.get(stand_ins.get(oid, oid), Blob)
-    return needed | {stand_in for oid, stand_in in stand_ins.items() if oid in needed}
-
-
-def delete_all_but(repository: Repository, needed: set[str]) -> int:
-    """The caller holds the exclusive lock. Returns the bytes freed."""
-    objects = repository.objects
-    for oid in _stand_ins(repository).keys() - needed:
-        repository.delete_ref(f"refs/replace/{oid}")
-    freed = 0
-    if (packs := objects.packs()) is not None:
-        for oid in needed:
-            if packs.contains_packed(object_id(oid)) and objects.is_sound(oid):
-                objects.put(objects.get(oid, ShaFile))
-                objects.structure.clear()
-        objects.sync()
-        objects.close()
-        # Indexes go first: git ignores a pack without one, but not the reverse.
-        for entry in sorted(listing(os.path.join(objects.folder, "pack")), key=_pack_last):
-            system.remove(entry.path)
-    for oid in list(objects.loose()):
-        if oid not in needed:
-            freed += os.path.getsize(objects.path(oid))
-            system.remove(objects.path(oid))
-    for leftover in ("staging", "objects/info", "logs"):
-        shutil.rmtree(os.path.join(repository.root, leftover), ignore_errors=True)
-    system.remove(os.path.join(repository.root, "info", "refs"))
-    return freed
-
-
-def other_refs_to(repository: Repository, trees: Container[str]) -> list[str]:
+def other_refs_to(repository: Repository, identities: Container[str]) -> list[str]:
     """Refs that the user has made, such as by `git push`, which would keep these snapshots."""
-    others = [ref for ref in _refs(repository) if not Branch.from_ref(ref)]
-    histories = {ref: trees_of(repository, _peeled(repository, ref, set())) for ref in others}
-    return sorted(ref for ref, held in histories.items() if any(tree in trees for tree in held))
+    found = []
+    for ref, tip in _tips(repository).items():
+        if tip and not Branch.is_ref(ref):
+            held = trees_of(repository, _peeled(repository.objects, tip))
+            if any(identity in identities for identity in held):
+                found.append(ref)
+    return sorted(found)
 
 
-def _peeled(repository: Repository, ref: str, needed: set[str]) -> str | None:
-    oid = repository.read_ref(ref)
-    while (
-        oid
-        and ref.startswith("refs/tags/")
-        and isinstance(tag := repository.objects.get(oid, ShaFile), Tag)
-    ):
-        needed.add(oid)
-        oid = tag.object[1].decode()
-    return oid
+def stand_ins(repository: Repository) -> dict[str, str]:
+    """Older releases repaired a frame by naming another in its place."""
+    return {ref[-40:]: oid for ref, oid in refs.under(repository.root, STAND_INS).items()}
 
 
-def _pack_last(entry: os.DirEntry[str]) -> bool:
-    return entry.name.endswith(".pack")
+def _children(item: RawObject) -> list[tuple[str, str | None]]:
+    """Each with its kind, which for a frame is None."""
+    children: list[tuple[str, str | None]] = []
+    if item.kind == COMMIT:
+        commit = model.decode_commit(item)
+        children += [(parent, COMMIT) for parent in commit.parents]
+        children.append((commit.tree, TREE))
+    elif item.kind == TAG:
+        children.append((model.tagged(item), COMMIT))
+    elif item.kind == TREE:
+        for name, (mode, oid) in model.decode_tree(item).items():
+            if mode == FOLDER:
+                children.append((oid, TREE))
+            elif name.endswith(".zst"):
+                children.append((oid, None))
+            else:
+                children.append((oid, BLOB))
+    return children
 
 
-def _refs(repository: Repository) -> list[str]:
-    """Every ref but the stand-ins, including any that the user has made."""
-    skipped = re.compile(r"refs/replace/|refs/remotes/.*/HEAD$")
-    return [ref for ref in _all_refs(repository) if not skipped.match(ref)]
+def _extended(objects: Objects, tip: str, earlier: bytes) -> tuple[bytes, bool]:
+    """The ids under `tip`, its own first, given those under an earlier tip."""
+    earlier_tip = earlier[:ID_BYTES].hex()
+    found, complete = under(objects, tip, stop=earlier_tip)
+    if earlier_tip in found:
+        found.update(earlier.hex(" ", ID_BYTES).split())
+    return bytes.fromhex(tip + "".join(found - {tip})), complete
 
 
-def _stand_ins(repository: Repository) -> dict[str, str]:
-    refs = [ref for ref in _all_refs(repository) if ref.startswith("refs/replace/")]
-    return {ref[-40:]: value for ref in refs if (value := repository.read_ref(ref))}
+def _checksum(ids: bytes) -> bytes:
+    return zlib.crc32(ids).to_bytes(_CHECKSUM_BYTES)
 
 
-def _all_refs(repository: Repository) -> list[str]:
-    repository.read_ref("refs/none")  # raises if packed-refs is unreadable
-    return [ref.decode() for ref in repository.refs.allkeys() if ref.startswith(b"refs/")]
+def _checked(value: bytes) -> bytes:
+    """What is deleted depends on these rows, so a damaged one must count for nothing."""
+    if isinstance(value, bytes) and value.startswith(_checksum(value[_CHECKSUM_BYTES:])):
+        return value[_CHECKSUM_BYTES:]
+    return b""
+
+
+def _peeled(objects: Objects, oid: str) -> str:
+    item = objects.read(oid)
+    while item.kind == TAG:
+        item = objects.read(model.tagged(item))
+    return item.id
+
+
+def _tips(repository: Repository) -> dict[str, str]:
+    """Of every ref but the stand-ins, including any that the user has made."""
+    skipped = re.compile(rf"{STAND_INS}/|refs/remotes/.*/HEAD$")
+    return {ref: tip for ref, tip in refs.under(repository.root).items() if not skipped.match(ref)}

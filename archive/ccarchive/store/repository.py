@@ -5,19 +5,15 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import cast
-
-from dulwich.objects import Commit
-from dulwich.refs import DiskRefsContainer, Ref
+from typing import Any
 
 from ccarchive.base import system
-from ccarchive.base.errors import DamagedError
 from ccarchive.base.home import Home
-from ccarchive.base.text import file_name
-from ccarchive.store import branches, spare
+from ccarchive.store import branches, locks, refs
 from ccarchive.store.branches import FORMAT, FORMAT_FILE, ORIGIN_FILE, Branch
+from ccarchive.store.model import Commit
 from ccarchive.store.objects import Objects
 
 FOREVER = float("inf")
@@ -35,17 +31,18 @@ _OWN_CONFIG = """[gc]
 
 
 class Repository:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, objects: Objects | None = None) -> None:
         branches.check_format(home.repository)
         self.home, self.root = home, home.repository
-        self.objects = Objects(self.root)
-        self.refs = DiskRefsContainer(self.root)
+        self.objects = objects or Objects(self.root)
 
     @property
     def origin(self) -> str:
         """This archive's id, which no other machine writes under. Empty before the first write."""
         written = branches.read_marker(self.root, ORIGIN_FILE)
-        return written if re.fullmatch("[0-9a-f]{12}", written) else ""
+        if re.fullmatch("[0-9a-f]{12}", written):
+            return written
+        return ""
 
     def create(self) -> None:
         """Idempotent. The origin is written last, and marks the repository complete."""
@@ -60,7 +57,7 @@ class Repository:
             if not os.path.exists(self.home.path(".gitignore")):
                 system.write_file(self.home.path(".gitignore"), [b"*\n"])
             # If only the origin file was damaged, the branches are still this machine's.
-            used = system.listing(os.path.join(self.root, "refs", "heads"))
+            used = refs.under(self.root)
             self.adopt_origin((used and self.home.load("state/origin")) or os.urandom(6).hex())
             for folder in (self.home.root, os.path.dirname(self.home.root)):
                 with suppress(PermissionError):
@@ -92,17 +89,19 @@ class Repository:
     @contextmanager
     def writing(self, key: str, patience: float = FOREVER) -> Iterator[None]:
         """Hold one session's branches. Writers of other sessions are not delayed."""
-        with (
-            self.home.lock("archive", shared=True, patience=patience),
-            self.home.lock(f"key-{file_name(key)[:200]}", patience=patience),
-        ):
-            self.create()
-            self.objects.structure.clear()
+        with self.shared(patience), locks.holding(self.home, locks.name_of(key), patience):
+            # A `move_all` that began before this lock was taken must end before any ref is read.
+            with self.home.lock("refs", shared=True, patience=patience):
+                self.create()
             yield
 
-    def exclusive(self) -> system.Lock:
+    def shared(self, patience: float = FOREVER) -> system.Lock:
+        """No object is deleted while this is held."""
+        return self.home.lock("archive", shared=True, patience=patience)
+
+    def exclusive(self, patience: float = FOREVER) -> system.Lock:
         """Keep every writer out: one could otherwise reuse an object as it is being deleted."""
-        return self.home.lock("archive")
+        return self.home.lock("archive", patience=patience)
 
     def own(self, kind: str, key: str) -> Branch:
         return Branch(kind, self.origin, key)
@@ -114,68 +113,47 @@ class Repository:
         return self.read_ref(branch.ref)
 
     def read_ref(self, ref: str) -> str | None:
-        try:
-            with open(os.path.join(self.root, ref), "rb") as file:
-                value = file.read(100).strip()
-        except (FileNotFoundError, NotADirectoryError):
-            try:
-                packed = self.refs.get_packed_refs().get(_ref(ref))
-            except Exception as error:  # dulwich raises several classes for a bad file
-                raise DamagedError("packed-refs is unreadable") from error
-            return packed.decode() if packed else None
-        if not re.fullmatch(rb"[0-9a-f]{40}", value):
-            raise DamagedError(f"{ref} names no commit")
-        return value.decode()
+        return refs.read(self.root, ref)
 
-    def history(self, tip: str | None) -> Iterator[Commit]:
+    def commits(self, tip: str | None) -> Iterator[Commit]:
+        """Newest first."""
+        return self.objects.commits(tip)
+
+    def history(self, tip: str | None) -> Iterator[Any]:  # until sync has moved to `commits`
         return self.objects.history(tip)
 
     def move(self, branch: Branch, tip: str) -> None:
         """Durable on return. The caller holds the branch's lock."""
         self.write_ref(branch.ref, tip)
-        spare.append(self.root, branch, self.objects.structure, tip)
-        self.objects.structure.clear()
 
     def write_ref(self, ref: str, value: str) -> None:
         self.objects.sync()
-        path = os.path.join(self.root, ref)
-        folders = [os.path.dirname(path)]
-        if not os.path.isdir(folders[0]):
-            os.makedirs(folders[0], 0o700, exist_ok=True)
-            while len(folders[-1]) > len(self.root):
-                folders.append(os.path.dirname(folders[-1]))
-        os.makedirs(self.objects.staging, 0o700, exist_ok=True)
-        # Not through dulwich: its .lock files outlive a killed writer, and ours is an OS lock.
-        system.write_file(path, [value.encode() + b"\n"], staging=self.objects.staging)
-        for folder in folders:
-            system.sync_folder(folder, barrier=folder == folders[-1])
+        refs.write(self.root, ref, value)
+
+    def move_all(self, moves: Mapping[Branch, tuple[str | None, str | None]]) -> list[Branch]:
+        """Move branches from their first commit to their second, with one write and no waiting.
+
+        Returns those that stay, as they have moved on or another writer holds them.
+        """
+        self.objects.sync()
+        with self.home.lock("refs"):
+            busy, tips = locks.held(self.home), refs.under(self.root)
+            changes, refused = {}, []
+            for branch, (expected, new) in moves.items():
+                if tips.get(branch.ref) == expected and locks.name_of(branch.key) not in busy:
+                    changes[branch.ref] = new
+                else:
+                    refused.append(branch)
+            if changes:
+                refs.write_packed(self.root, changes)
+        return refused
 
     def delete(self, branch: Branch) -> None:
-        spare.delete(self.root, branch)
         self.delete_ref(branch.ref)
 
     def delete_ref(self, ref: str) -> None:
-        path = os.path.join(self.root, ref)
-        if _ref(ref) in self.refs.get_packed_refs():
-            system.remove(os.path.join(self.root, "packed-refs.lock"))
-            self.refs.add_packed_refs({_ref(ref): None})
-        if system.remove(path):
-            system.sync_folder(os.path.dirname(path))
-
-    def restore_structure(self, branch: Branch) -> bool:
-        """Put back commits, trees, manifests and the ref from the branch's spare copy."""
-        items, spare_tip = spare.read(self.root, branch)
-        for item in items:
-            self.objects.put(item)
-        self.objects.structure.clear()
-        try:
-            tip = self.tip(branch)
-        except DamagedError:
-            tip = None
-        if spare_tip and not (tip and self.objects.is_sound(tip)):
-            self.write_ref(branch.ref, spare_tip)
-        self.objects.sync()
-        return bool(spare_tip)
+        with self.home.lock("refs"):
+            refs.write_packed(self.root, {ref: None})
 
     def _write(self, name: str, content: str) -> bool:
         path, data = os.path.join(self.root, name), os.fsencode(content)
@@ -184,7 +162,3 @@ class Repository:
                 return False
         system.write_file(path, [data])
         return True
-
-
-def _ref(name: str) -> Ref:
-    return cast(Ref, name.encode())

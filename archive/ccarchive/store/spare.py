@@ -1,46 +1,74 @@
-"""A second copy of each branch's commits, trees and manifests.
-
-Frames can be remade from the live transcript; these cannot, and one bad commit would hide every
-snapshot before it. Each entry stands alone, so a torn or damaged one costs only itself.
-"""
+"""Release 0.1 kept a second copy of commits, trees and JSON in spare/. It is used up, then gone."""
 
 from __future__ import annotations
 
 import os
+import shutil
 import zlib
-from collections.abc import Iterable
 from contextlib import suppress
 
-from dulwich.objects import ShaFile
-
 from ccarchive.base import system
+from ccarchive.base.errors import DamagedError
 from ccarchive.base.system import listing
+from ccarchive.base.text import file_name
 from ccarchive.store.branches import Branch
+from ccarchive.store.model import TYPE_NUMBERS, RawObject
+from ccarchive.store.repository import Repository
 
+FOLDER = "spare"
 _MARK = b"\n\0ccarchive-spare\0\n"
+_KINDS = {number: kind for kind, number in TYPE_NUMBERS.items()}
 
 
-def path(root: str, branch: Branch) -> str:
-    return os.path.join(root, "spare", branch.name)
+def exists(repository: Repository) -> bool:
+    return os.path.isdir(os.path.join(repository.root, FOLDER))
 
 
-def append(root: str, branch: Branch, items: Iterable[ShaFile], tip: str) -> None:
-    with suppress(OSError):  # the snapshot itself is already safe
-        os.makedirs(os.path.dirname(path(root, branch)), 0o700, exist_ok=True)
-        with open(path(root, branch), "ab") as file:
-            file.write(_entry(items, tip))
+def retire(repository: Repository) -> None:
+    """Put back whatever the archive lacks, and delete the folder."""
+    for folder in _folders(repository):
+        for entry in listing(folder):
+            name = os.path.relpath(entry.path, os.path.join(repository.root, FOLDER))
+            branch = Branch.from_ref("refs/heads/" + name.replace(os.sep, "/"))
+            if branch:
+                with repository.writing(branch.key):
+                    use_up(repository, branch)
+    shutil.rmtree(os.path.join(repository.root, FOLDER), ignore_errors=True)
 
 
-def rewrite(root: str, branch: Branch, items: Iterable[ShaFile], tip: str) -> None:
-    os.makedirs(os.path.dirname(path(root, branch)), 0o700, exist_ok=True)
-    system.write_file(path(root, branch), [_entry(items, tip)], durable=False)
-
-
-def read(root: str, branch: Branch) -> tuple[list[ShaFile], str | None]:
-    """The objects, and the newest tip."""
-    items: list[ShaFile] = []
+def use_up(repository: Repository, branch: Branch) -> None:
+    """The caller holds the branch's lock."""
+    path = os.path.join(repository.root, FOLDER, branch.name)
+    items, spare_tip = _read(path)
+    lacking = [item for item in items if not repository.objects.is_sound(item.id)]
+    for item in lacking:
+        repository.objects.write(item)
+    if lacking:
+        repository.objects.sync()
     tip = None
-    with suppress(FileNotFoundError), open(path(root, branch), "rb") as file:
+    with suppress(DamagedError):
+        tip = repository.tip(branch)
+    if spare_tip and not (tip and repository.objects.is_sound(tip)):
+        repository.move(branch, spare_tip)
+    system.remove(path)
+
+
+def discard(repository: Repository, key: str) -> None:
+    for folder in _folders(repository):
+        system.remove(os.path.join(folder, file_name(key)))
+
+
+def _folders(repository: Repository) -> list[str]:
+    found = []
+    for kind in listing(os.path.join(repository.root, FOLDER)):
+        found += [origin.path for origin in listing(kind.path)]
+    return found
+
+
+def _read(path: str) -> tuple[list[RawObject], str | None]:
+    """The objects, and the newest tip."""
+    items, tip = [], None
+    with suppress(FileNotFoundError), open(path, "rb") as file:
         for entry in file.read().split(_MARK):
             try:
                 body = zlib.decompress(entry)
@@ -50,28 +78,6 @@ def read(root: str, branch: Branch) -> tuple[list[ShaFile], str | None]:
             while position < len(body):
                 start = position + 5
                 end = start + int.from_bytes(body[position + 1 : start])
-                items.append(ShaFile.from_raw_string(body[position], body[start:end]))
+                items.append(RawObject(_KINDS[body[position]], body[start:end]))
                 position = end
     return items, tip
-
-
-def delete(root: str, branch: Branch) -> None:
-    system.remove(path(root, branch))
-
-
-def listed(root: str) -> list[Branch]:
-    refs = [
-        f"refs/heads/{kind.name}/{origin.name}/{entry.name}"
-        for kind in listing(os.path.join(root, "spare"))
-        for origin in listing(kind.path)
-        for entry in listing(origin.path)
-    ]
-    return [branch for ref in refs if (branch := Branch.from_ref(ref))]
-
-
-def _entry(items: Iterable[ShaFile], tip: str) -> bytes:
-    body = [tip.encode()]
-    for item in {item.id: item for item in items}.values():
-        raw = item.as_raw_string()
-        body += [bytes([item.type_num]), len(raw).to_bytes(4), raw]
-    return _MARK + zlib.compress(b"".join(body))

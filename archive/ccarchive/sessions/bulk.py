@@ -1,0 +1,108 @@
+"""Capturing many sessions: straight into packs, on every core, with no session's lock held.
+
+A batch is written first, and then all its branches move at once. The few whose branch a hook has
+taken meanwhile, and any that meet damage, are captured again in the ordinary way.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from ccarchive.base import config
+from ccarchive.base.errors import DamagedError, explain
+from ccarchive.base.home import Home
+from ccarchive.sessions import capture, erased, workers
+from ccarchive.sessions.policy import Policy
+from ccarchive.sessions.request import Outcome, Request
+from ccarchive.store.branches import SESSIONS, Branch
+from ccarchive.store.repository import Repository
+
+_FEW = 12
+_BATCH_SESSIONS = 250
+_BATCH_BYTES = 64 * 1024 * 1024
+
+
+class Failure(NamedTuple):
+    reason: str
+    missing: bool = False  # the transcript is gone
+
+
+Result = Outcome | Failure
+
+
+def capture_all(home: Home, requests: Sequence[Request]) -> Iterator[tuple[Request, Result]]:
+    """Roughly in the order given. A result is given out once it is durable."""
+    batches = list(_batches(requests))
+    if len(batches) == 1 and len(requests) <= _FEW:
+        repository, policy = Repository(home), Policy(home)
+        for request in requests:
+            yield request, _capture_one(repository, policy, request)
+        return
+    for batch, results in workers.run(_capture_batch, home, batches):
+        yield from zip(batch, results, strict=True)
+
+
+def _batches(requests: Sequence[Request]) -> Iterator[list[Request]]:
+    batch: list[Request] = []
+    size = 0
+    for request in requests:
+        batch.append(request)
+        with suppress(OSError):
+            size += os.path.getsize(request.readable)
+        if len(batch) >= _BATCH_SESSIONS or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _capture_batch(home: Home, batch: list[Request]) -> list[Result]:
+    """The policy is read afresh for each, so an `exclude` made during an import holds at once."""
+    repository = Repository(home)
+    results: dict[int, Result] = {}
+    with suppress(OSError), repository.shared():  # as on a full disk; each then says why it fails
+        results = _write_together(repository, Policy(home), batch)
+    policy = None
+    for number, request in enumerate(batch):
+        if number not in results:
+            policy = policy or Policy(home)
+            results[number] = _capture_one(repository, policy, request)
+    return [results[number] for number in range(len(batch))]
+
+
+def _write_together(
+    repository: Repository, policy: Policy, batch: list[Request]
+) -> dict[int, Result]:
+    """The results by their place in the batch, less those that need an ordinary capture."""
+    repository.create()
+    origin, eraser = repository.origin, erased.eraser(repository)
+    results: dict[int, Result] = {}
+    moves: dict[Branch, tuple[str | None, str | None]] = {}
+    numbers: dict[Branch, int] = {}
+    with repository.objects.packing():
+        for number, request in enumerate(batch):
+            with suppress(Exception):  # it will happen again there, and be reported
+                subject = capture.admitted(policy, request)
+                if isinstance(subject, Outcome):
+                    results[number] = subject
+                    continue
+                branch = Branch(SESSIONS, origin, subject.session)
+                if branch in moves or request.by_name:
+                    continue
+                tip = repository.tip(branch)
+                outcome = results[number] = capture.record(repository, branch, tip, subject, eraser)
+                if outcome.snapshots:
+                    moves[branch], numbers[branch] = (tip, outcome.tip), number
+    for branch in repository.move_all(moves):
+        del results[numbers[branch]]
+    return results
+
+
+def _capture_one(repository: Repository, policy: Policy, request: Request) -> Result:
+    try:
+        return capture.capture(repository, policy.config, request, policy)
+    except Exception as error:  # one session must not keep the others out
+        return Failure(explain(error), missing=not os.path.exists(request.readable))

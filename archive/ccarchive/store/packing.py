@@ -1,0 +1,116 @@
+"""Writing a git pack. It takes effect all at once, when its index is in place."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import struct
+import zlib
+from itertools import accumulate
+
+from ccarchive.base import system
+from ccarchive.store.model import TYPE_NUMBERS, RawObject
+from ccarchive.store.packs import INDEX_SIGNATURE, Pack
+
+# Forgetting one session copies the packs that hold it, so they stay small.
+FULL_BYTES = 16 * 1024 * 1024
+_HEADER = struct.Struct(">4sII")
+
+
+class PackWriter:
+    def __init__(self, staging: str, folder: str) -> None:
+        self.staging, self.folder = staging, folder
+        os.makedirs(staging, 0o700, exist_ok=True)
+        self._unfinished = Pack(os.path.join(staging, os.urandom(6).hex()))
+        self._file = open(self._unfinished.path, "x+b", 1 << 18)  # noqa: SIM115
+        self._entries: dict[str, tuple[int, int]] = {}  # by id: offset and checksum
+        self.size = self._file.write(bytes(_HEADER.size))
+
+    def __contains__(self, oid: str) -> bool:
+        return oid in self._entries
+
+    @property
+    def is_full(self) -> bool:
+        return self.size >= FULL_BYTES
+
+    def add(self, item: RawObject) -> None:
+        if item.id not in self._entries:
+            entry = _entry_header(item) + deflate(item.data, item.is_compressed)
+            self.add_entry(item.id, entry, zlib.crc32(entry))
+
+    def add_entry(self, oid: str, entry: bytes, checksum: int) -> None:
+        self._file.write(entry)
+        self._entries[oid] = (self.size, checksum)
+        self.size += len(entry)
+
+    def distance_to(self, oid: str) -> int:
+        return self.size - self._entries[oid][0]
+
+    def read(self, oid: str) -> RawObject:
+        self._file.flush()
+        return self._unfinished.read(self._entries[oid][0])
+
+    def finish(self) -> str | None:
+        """Returns the pack's stem, or None if it was empty."""
+        try:
+            if not self._entries:
+                return None
+            checksum = self._seal()
+            pack = Pack(os.path.join(self.folder, f"pack-{checksum.hex()}"))
+            os.makedirs(self.folder, 0o700, exist_ok=True)
+            system.replace(self._unfinished.path, pack.path)
+            system.write_file(pack.index_path, [self._index(checksum)], staging=self.staging)
+            system.sync_folder(self.folder)
+            return pack.stem
+        finally:
+            self.abandon()
+
+    def abandon(self) -> None:
+        try:
+            self._file.close()
+        finally:
+            system.remove(self._unfinished.path)
+
+    def _seal(self) -> bytes:
+        with self._file as file:
+            file.seek(0)
+            file.write(_HEADER.pack(b"PACK", 2, len(self._entries)))
+            file.seek(0)
+            checksum = hashlib.file_digest(file, "sha1").digest()
+            file.write(checksum)
+            file.flush()
+            os.fsync(file.fileno())
+        return checksum
+
+    def _index(self, pack_checksum: bytes) -> bytes:
+        oids = sorted(self._entries)
+        ids = bytes.fromhex("".join(oids))
+        first_bytes = ids[::20]
+        offsets, checksums = zip(*[self._entries[oid] for oid in oids], strict=True)
+        parts = [
+            INDEX_SIGNATURE,
+            struct.pack(">256I", *accumulate(map(first_bytes.count, range(256)))),
+            ids,
+            struct.pack(f">{len(oids)}I", *checksums),
+            struct.pack(f">{len(oids)}I", *offsets),
+            pack_checksum,
+        ]
+        index = b"".join(parts)
+        return index + hashlib.sha1(index).digest()
+
+
+def deflate(data: bytes, is_compressed: bool) -> bytes:
+    if is_compressed:
+        return zlib.compress(data, 0)
+    return zlib.compress(data)
+
+
+def _entry_header(item: RawObject) -> bytes:
+    size = len(item.data)
+    header = bytearray([TYPE_NUMBERS[item.kind] << 4 | size & 15])
+    size >>= 4
+    while size:
+        header[-1] |= 128
+        header.append(size & 127)
+        size >>= 7
+    return bytes(header)

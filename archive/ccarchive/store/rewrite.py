@@ -1,0 +1,171 @@
+"""The one way in which bytes leave the archive: replace branches, then collect.
+
+`replace` leaves a note first, and `collect` clears it last, so any later run finishes the work.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from ccarchive.base import system
+from ccarchive.base.errors import BusyError, DamagedError
+from ccarchive.base.text import file_name, from_file_name
+from ccarchive.store import durable, reach, refs, repacking, spare, strays
+from ccarchive.store.branches import Branch
+from ccarchive.store.frames import STAND_INS
+from ccarchive.store.packs import Pack
+from ccarchive.store.repacking import Copier
+from ccarchive.store.repository import Repository
+
+LOCK = "rewrite"
+NOTES = "rewriting"
+# Left by killed writers, or derived by git from what is being deleted.
+_LEFTOVERS = ("staging", "objects/info", "logs")
+
+
+class _Plan(NamedTuple):
+    """What is to be deleted, and the state of the archive for which that holds."""
+
+    state: tuple[dict[str, str], set[str]]  # the refs, and the condemned keys
+    garbage: set[str]
+    packs: list[Pack]
+    stored: tuple[set[str], set[str]]  # the loose objects, and the packs
+
+
+def replace(repository: Repository, branch: Branch, tip: str | None) -> None:
+    """Move or delete a branch whose old commits must go. The caller holds the branch's lock."""
+    condemn(repository, branch.key)
+    if tip is None:
+        repository.delete(branch)
+    else:
+        repository.move(branch, tip)
+
+
+def replace_all(
+    repository: Repository, moves: Mapping[Branch, tuple[str | None, str | None]]
+) -> list[Branch]:
+    """`replace` for many, in the manner of `Repository.move_all`. The caller holds `shared`."""
+    condemn(repository, *{branch.key for branch in moves})
+    return repository.move_all(moves)
+
+
+def condemn(repository: Repository, *keys: str) -> None:
+    """Let the next `collect` delete what these sessions or projects have on no branch."""
+    folder = os.path.join(repository.root, NOTES)
+    os.makedirs(folder, 0o700, exist_ok=True)
+    for key in keys:
+        spare.discard(repository, key)
+        with open(os.path.join(folder, file_name(key)), "wb"):
+            pass
+    system.sync_folder(folder)
+    system.sync_folder(repository.root)
+
+
+def condemned(root: str) -> set[str]:
+    return {from_file_name(entry.name) for entry in system.listing(os.path.join(root, NOTES))}
+
+
+def collect(repository: Repository) -> int:
+    """Delete what nothing needs any more. Returns the bytes freed."""
+    if not os.path.isdir(repository.objects.folder):
+        return 0
+    with repository.home.lock(LOCK):
+        for path in repacking.mend_indexes(repository.objects):
+            raise DamagedError(f"{path} is unreadable, and may hold what is to be deleted")
+        before = _size(repository)
+        # The long part is done while hooks go on. If one has written meanwhile, look again.
+        with repository.shared():
+            plan = _prepare(repository)
+        with repository.exclusive():
+            if (_state(repository), _stored(repository)) != (plan.state, plan.stored):
+                plan = _prepare(repository)
+            _delete(repository, plan)
+        return max(before - _size(repository), 0)
+
+
+def clear_staging(repository: Repository) -> None:
+    """Remove the unfinished files of killed writers, if no writer is at work."""
+    if system.listing(repository.objects.staging):
+        with suppress(BusyError), repository.exclusive(patience=0):
+            shutil.rmtree(repository.objects.staging, ignore_errors=True)
+
+
+def _prepare(repository: Repository) -> _Plan:
+    """Find the garbage, and copy all else out of the packs that hold some."""
+    state = _state(repository)
+    loose, _ = _stored(repository)
+    contents = {}
+    for pack in repository.objects.packs():
+        with suppress(FileNotFoundError):  # git has just replaced it
+            contents[pack] = pack.oids()
+    garbage = _garbage(repository, [loose, *contents.values()], state[1])
+    concerned = [pack for pack, oids in contents.items() if not garbage.isdisjoint(oids)]
+    stems = {pack.stem for pack in contents}
+    if concerned:
+        with Copier(repository.objects) as copier:
+            for pack in concerned:
+                copier.add_pack(pack, leaving=garbage)
+        stems |= copier.written
+        concerned = [pack for pack in concerned if pack.stem not in copier.written]
+    return _Plan(state, garbage, concerned, (loose, stems))
+
+
+def _garbage(repository: Repository, stored: list[Iterable[str]], keys: set[str]) -> set[str]:
+    """Strays of other keys are kept: their ref may be lost, and `verify` brings it back."""
+    needed, complete = reach.marking(repository)
+    unneeded: set[str] = set()
+    for oids in stored:
+        if not needed.issuperset(oids):
+            unneeded |= set(oids) - needed
+    # Release 0.1 cut a key short in a document's commit.
+    doomed_keys = keys | {key[:40] for key in keys}
+    doomed: set[str] = set()
+    kept: set[str] = set()
+    for stray in strays.among(repository.objects, unneeded):
+        held = reach.under(repository.objects, stray.tree).objects | {stray.root}
+        if stray.key in doomed_keys:
+            doomed |= held
+        else:
+            kept |= held
+    if not complete:  # what belongs to nobody may be part of what is damaged
+        unneeded &= doomed
+    return unneeded - kept
+
+
+def _delete(repository: Repository, plan: _Plan) -> None:
+    objects = repository.objects
+    for old, new in reach.stand_ins(repository).items():
+        if new in plan.garbage:
+            repository.delete_ref(f"{STAND_INS}/{old}")
+    repacking.delete(objects, plan.packs)
+    loose = [objects.path(oid) for oid in plan.garbage & plan.stored[0]]
+    for path in loose:
+        system.remove(path)
+    for leftover in _LEFTOVERS:
+        shutil.rmtree(os.path.join(repository.root, leftover), ignore_errors=True)
+    system.remove(os.path.join(repository.root, "info", "refs"))
+    for folder in {objects.pack_folder, *map(os.path.dirname, loose)}:
+        durable.sync_folder(folder)
+    for key in plan.state[1]:
+        system.remove(os.path.join(repository.root, NOTES, file_name(key)))
+
+
+def _state(repository: Repository) -> tuple[dict[str, str], set[str]]:
+    return refs.under(repository.root), condemned(repository.root)
+
+
+def _stored(repository: Repository) -> tuple[set[str], set[str]]:
+    return set(repository.objects.loose()), {pack.stem for pack in repository.objects.packs()}
+
+
+def _size(repository: Repository) -> int:
+    total = 0
+    for folder in system.listing(repository.objects.folder):
+        for entry in system.listing(folder.path):
+            with suppress(FileNotFoundError):
+                total += entry.stat().st_size
+    return total
