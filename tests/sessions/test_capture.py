@@ -99,7 +99,8 @@ def test_numbers_survive_pruning_blanking_and_repeats(machine):
     second = session.compact()
     session.raw(repeated + repeated)
     assert [number for _, number in pairs(machine, session.id)] == [1, 1, 2, 2]
-    assert [machine.restored(f"{session.id}@{n}:pre") for n in (1, 2)] == [first, second]
+    assert machine.restored(f"{session.id}@1:pre") == first
+    assert machine.restored(f"{session.id}@2:pre") == first + repeated + second
     assert "early words" in machine.out("diff", session.id, "-n", 1, "--json")
 
 
@@ -242,9 +243,9 @@ def test_a_newer_format_is_refused_by_name(machine):
     session = machine.session()
     session.turn("hello")
     machine.run("snapshot", session.path)
-    (machine.git_dir / "ccarchive-format").write_text("2\n")
+    (machine.git_dir / "ccarchive-format").write_text("3\n")
     for arguments in (["snapshot", session.path], ["log"], ["verify"], ["restore", session.id]):
-        assert "format 2" in machine.error(*arguments)
+        assert "format 3" in machine.error(*arguments)
 
 
 def test_what_is_no_transcript_is_named_and_the_rest_is_stored(machine):

@@ -87,4 +87,4 @@ def test_every_snapshot_restores_exactly(steps):
             if s.manifest["compaction"]
         ]
         assert len(halves) == len(set(halves))
-        assert not verify(repository).damaged
+        assert not verify(home).damaged

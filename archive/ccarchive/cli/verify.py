@@ -46,7 +46,9 @@ def _show(report: Report) -> None:
         _describe("DAMAGED", damage)
         if is_of_a_session(damage) and not damage.snapshots:
             say("  that snapshot, and all before it")
-    checked = f"Checked {count(report.snapshots, 'snapshot')} of {count(report.sessions, 'session')}"
+    checked = (
+        f"Checked {count(report.snapshots, 'snapshot')} of {count(report.sessions, 'session')}"
+    )
     if report.damaged:
         say(f"{checked}: damage remains, as listed.")
     else:

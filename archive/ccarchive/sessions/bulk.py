@@ -9,12 +9,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
-from ccarchive.base import config
-from ccarchive.base.errors import DamagedError, explain
+from ccarchive.base.errors import explain
 from ccarchive.base.home import Home
-from ccarchive.sessions import capture, erased, workers
+from ccarchive.sessions import capture, erased
 from ccarchive.sessions.policy import Policy
 from ccarchive.sessions.request import Outcome, Request
 from ccarchive.store.branches import SESSIONS, Branch
@@ -36,13 +36,16 @@ Result = Outcome | Failure
 def capture_all(home: Home, requests: Sequence[Request]) -> Iterator[tuple[Request, Result]]:
     """Roughly in the order given. A result is given out once it is durable."""
     batches = list(_batches(requests))
-    if len(batches) == 1 and len(requests) <= _FEW:
+    if len(batches) <= 1 and len(requests) <= _FEW:
         repository, policy = Repository(home), Policy(home)
         for request in requests:
             yield request, _capture_one(repository, policy, request)
         return
-    for batch, results in workers.run(_capture_batch, home, batches):
-        yield from zip(batch, results, strict=True)
+    from ccarchive.base.workers import Workers  # late: 8 ms, and most sweeps find little to do
+
+    with Workers(worthwhile=len(batches) > 1) as workers:
+        for batch, results in workers.map(partial(_capture_batch, home), batches):
+            yield from zip(batch, results, strict=True)
 
 
 def _batches(requests: Sequence[Request]) -> Iterator[list[Request]]:

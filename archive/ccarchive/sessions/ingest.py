@@ -95,7 +95,9 @@ class _Pass:
             else:
                 final["settled"] = self.boundaries[-1].offset
         trees = self.framer.trees([count for count, _ in self.moments])
-        files = [StoredFile(state, tree) for (_, state), tree in zip(self.moments, trees, strict=True)]
+        files = [
+            StoredFile(state, tree) for (_, state), tree in zip(self.moments, trees, strict=True)
+        ]
         cuts = [Cut(*event, file) for event, file in zip(self.events, files, strict=False)]
         return Stored(files[-1], cuts)
 

@@ -231,7 +231,7 @@ class Recording:
 
 def _other_lines(repository: Repository, own: Branch) -> list[StoredSnapshot]:
     """The latest snapshots that other machines have of this session."""
-    found = []
+    found: list[StoredSnapshot] = []
     for branch in branches.with_key(repository.root, SESSIONS, own.key):
         if branch != own:
             found += islice(snapshots.readable_history(repository, branch), 1)

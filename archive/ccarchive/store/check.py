@@ -108,7 +108,10 @@ class BranchCheck:
             steps.append(_Step(frame, digest, problem))
         if problem:
             raise DamagedError(problem)
-        if (frames.length(listed), digest.hexdigest()) != (file.state["bytes"], file.state["sha256"]):
+        if (frames.length(listed), digest.hexdigest()) != (
+            file.state["bytes"],
+            file.state["sha256"],
+        ):
             raise DamagedError(f"{name} does not match its SHA-256")
         self._sound.add((name, file.tree, file.state["sha256"]))
 

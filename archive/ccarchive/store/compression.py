@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-
 from ccarchive.base.errors import DamagedError
-
 
 LEVEL = 8
 _BULK_BYTES = 4 * 1024 * 1024

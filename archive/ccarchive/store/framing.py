@@ -84,7 +84,11 @@ class Framer:
         frame = Frame(self._start, self.offset, self.newlines, frames.check_of(self.digest), "")
         self._start = self.offset
         offered = self._offers.get(frame.end)
-        if offered and offered[:-1] == frame[:-1] and self.repository.objects.is_sound(offered.blob):
+        if (
+            offered
+            and offered[:-1] == frame[:-1]
+            and self.repository.objects.is_sound(offered.blob)
+        ):
             self.frames.append(offered)
         elif self._submit:
             self._await(_IN_FLIGHT - 1)

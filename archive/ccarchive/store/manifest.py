@@ -63,7 +63,9 @@ class BoundaryPosition(NamedTuple):
 
 
 def positions(state: FileState) -> list[BoundaryPosition]:
-    return [BoundaryPosition(uuid=row[0], offset=row[1], line=row[2]) for row in state["boundaries"]]
+    return [
+        BoundaryPosition(uuid=row[0], offset=row[1], line=row[2]) for row in state["boundaries"]
+    ]
 
 
 def position_row(position: BoundaryPosition) -> list[str | int]:

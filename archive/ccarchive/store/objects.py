@@ -7,9 +7,8 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar, cast
 
-from ccarchive.base import system
 from ccarchive.base.errors import DamagedError
 from ccarchive.base.system import listing
 from ccarchive.store import durable, model, packing, packs
@@ -19,6 +18,7 @@ from ccarchive.store.model import FOLDER as FOLDER
 from ccarchive.store.packing import PackWriter
 from ccarchive.store.packs import Pack
 
+Kind = TypeVar("Kind")
 _ANY_NUMBER = float("inf")
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
@@ -195,7 +195,7 @@ class Objects:
 
     def _loose_copies(self, oid: str) -> Iterator[RawObject | None]:
         try:
-            with system.open_regular(self.path(oid)).detach() as file:
+            with durable.open_raw(self.path(oid)) as file:
                 header, _, data = zlib.decompress(file.read()).partition(b"\0")
         except (FileNotFoundError, NotADirectoryError):
             return
@@ -225,17 +225,17 @@ class Objects:
     def structure(self, value: Any) -> None:
         pass
 
-    def get(self, oid: str, kind: Any) -> Any:
+    def get(self, oid: str, kind: type[Kind]) -> Kind:
         from dulwich.objects import ShaFile
 
         item = self.read(oid)
-        return ShaFile.from_raw_string(model.TYPE_NUMBERS[item.kind], item.data)
+        return cast(Kind, ShaFile.from_raw_string(model.TYPE_NUMBERS[item.kind], item.data))
 
     def put(self, item: Any) -> str:
         return self.write(RawObject(item.type_name.decode(), item.as_raw_string()))
 
     def history(self, tip: str | None) -> Iterator[Any]:
-        return (self.get(commit.id, None) for commit in self.commits(tip))
+        return (self.get(commit.id, object) for commit in self.commits(tip))
 
 
 Object: Any = Any

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import os
 import struct
 import zlib
 from itertools import accumulate
 
 from ccarchive.base import system
+from ccarchive.store import durable
 from ccarchive.store.model import TYPE_NUMBERS, RawObject
 from ccarchive.store.packs import INDEX_SIGNATURE, Pack
 
@@ -22,7 +24,7 @@ class PackWriter:
         self.staging, self.folder = staging, folder
         os.makedirs(staging, 0o700, exist_ok=True)
         self._unfinished = Pack(os.path.join(staging, os.urandom(6).hex()))
-        self._file = open(self._unfinished.path, "x+b", 1 << 18)  # noqa: SIM115
+        self._file = io.BufferedRandom(io.FileIO(self._unfinished.path, "x+"), 1 << 18)
         self._entries: dict[str, tuple[int, int]] = {}  # by id: offset and checksum
         self.size = self._file.write(bytes(_HEADER.size))
 
@@ -58,7 +60,7 @@ class PackWriter:
             checksum = self._seal()
             pack = Pack(os.path.join(self.folder, f"pack-{checksum.hex()}"))
             os.makedirs(self.folder, 0o700, exist_ok=True)
-            system.replace(self._unfinished.path, pack.path)
+            durable.replace(self._unfinished.path, pack.path)
             system.write_file(pack.index_path, [self._index(checksum)], staging=self.staging)
             system.sync_folder(self.folder)
             return pack.stem
@@ -72,7 +74,8 @@ class PackWriter:
             system.remove(self._unfinished.path)
 
     def _seal(self) -> bytes:
-        with self._file as file:
+        file = self._file
+        with file:
             file.seek(0)
             file.write(_HEADER.pack(b"PACK", 2, len(self._entries)))
             file.seek(0)

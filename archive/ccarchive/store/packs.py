@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import io
 import os
 import struct
 import zlib
 from functools import cached_property
-from typing import BinaryIO
 
 from ccarchive.base import system
+from ccarchive.store import durable
 from ccarchive.store.model import TYPE_NUMBERS, RawObject
 
 INDEX_SIGNATURE = b"\xfftOc\0\0\0\2"
@@ -56,7 +57,7 @@ class Pack:
 
     def read(self, offset: int) -> RawObject:
         deltas = []
-        with system.open_regular(self.path).detach() as file:
+        with durable.open_raw(self.path) as file:
             number, data, base = _entry(file, offset)
             while base is not None:
                 deltas.append(data)
@@ -96,7 +97,7 @@ class Pack:
         return int.from_bytes(self._index_bytes(table + (offset - _LARGE_OFFSET) * 8, 8))
 
     def _index_bytes(self, start: int, length: int) -> bytes:
-        with system.open_regular(self.index_path).detach() as file:
+        with durable.open_raw(self.index_path) as file:
             file.seek(start)
             return file.read(max(length, 0))
 
@@ -108,7 +109,7 @@ def stems(folder: str) -> list[str]:
     return [os.path.join(folder, name) for name in sorted(indexed) if f"{name}.pack" in names]
 
 
-def _entry(file: BinaryIO, offset: int) -> tuple[int, bytes, int | str | None]:
+def _entry(file: io.RawIOBase, offset: int) -> tuple[int, bytes, int | str | None]:
     """An entry's type and bytes, and if it is a delta, its base's offset or id."""
     if offset < 0:
         raise ValueError("an entry lies outside the pack")

@@ -10,9 +10,9 @@ from ccarchive.base.errors import DamagedError
 from ccarchive.store import model, packs, reach
 from ccarchive.store.branches import KINDS, SESSIONS, Branch
 from ccarchive.store.documents import DOCUMENT
-from ccarchive.store.repository import Repository
 from ccarchive.store.model import COMMIT, TREE, Commit
 from ccarchive.store.objects import Objects
+from ccarchive.store.repository import Repository
 from ccarchive.store.trees import MANIFEST
 
 

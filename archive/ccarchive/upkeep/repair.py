@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ccarchive.base import system
-from ccarchive.base.errors import ArchiveError, DamagedError, explain
+from ccarchive.base.errors import ArchiveError, DamagedError
 from ccarchive.claude import folders
 from ccarchive.sessions import forgotten, mending
-from ccarchive.store import reach, refs, repacking, rewrite, salvage, snapshots, strays
+from ccarchive.store import refs, repacking, rewrite, salvage, snapshots, strays
 from ccarchive.store.branches import FORGOTTEN, SESSIONS, Branch
 from ccarchive.store.check import Damage
 from ccarchive.store.repacking import Copier
