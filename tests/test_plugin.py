@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ccarchive.claude import wiring
+from ccarchive.claude import hook_lines, wiring
 from ccarchive.hooks.start import NOTICE
 from tests.support.machine import REPOSITORY
 
@@ -29,7 +29,9 @@ def test_the_plugin_has_the_packages_version():
 @pytest.mark.parametrize("event", wiring.ARCHIVING)
 def test_without_the_program_only_the_start_speaks(machine, event):
     reply = machine.hook(event, machine.session(), command=f"PATH=/none; {command(event)}")
-    assert reply == ({"systemMessage": wiring.INSTALL_ADVICE} if event == "SessionStart" else {})
+    assert reply == (
+        {"systemMessage": hook_lines.INSTALL_ADVICE} if event == "SessionStart" else {}
+    )
 
 
 def test_the_first_start_announces_the_import_and_the_second_makes_it(machine):

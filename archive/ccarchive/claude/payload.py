@@ -23,6 +23,7 @@ class Payload:
         self.agent = self._text("agent_id")
         self.agent_type = self._text("agent_type")
         self.prompt = self._text("prompt")
+        self.prompt_id = self._text("prompt_id")
         self.last_reply = self._text("last_assistant_message")
         self.model = self._text("model")
         self.command = self._text("command_name")

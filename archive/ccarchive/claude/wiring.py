@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import json
-import sys
 from typing import Any
 
-from ccarchive.base import system
 from ccarchive.base.config import Config
+from ccarchive.claude import hook_lines
 
 SCOPES = ("user", "project", "local")
 # The hooks that every installation has, with their timeouts in seconds.
@@ -17,14 +15,14 @@ ARCHIVING = {
     "SubagentStop": 20,
     "PostCompact": 30,
     "SessionEnd": 30,
+    "UserPromptExpansion": 60,
 }
-# The agent that writes a summary has no type, so no other subagent starts a process.
-_MATCHERS = {"SubagentStop": "^$"}
+# With these, other subagents and other slash commands do not even start a process.
+_MATCHERS = {
+    "SubagentStop": "^$",  # the agent that writes a summary has no type
+    "UserPromptExpansion": "^ccarchive:(diff|pin)$",
+}
 _FEATURE_TIMEOUT = 20
-INSTALL_ADVICE = (
-    "ccarchive is not installed or not on PATH, so this session is not being archived. "
-    "Install it from a clone of its repository with: pipx install PATH_TO_CLONE"
-)
 
 
 def feature_events(config: Config) -> dict[str, int]:
@@ -37,15 +35,9 @@ def feature_events(config: Config) -> dict[str, int]:
 
 
 def command(scope: str, event: str, home: str = "", isolation: str = "-I") -> str:
-    """Exit status 2 would block the user, and a shell or Python can give it for reasons of
-    their own. So every line ends in `|| exit 1`, and the guard refuses through JSON."""
     if scope in ("user", "local"):
-        interpreter, place = system.shell_word(sys.executable), system.shell_word(home)
-        return f"{interpreter} {isolation} -m ccarchive.hook {scope} {place} || exit 1"
-    advice = json.dumps({"systemMessage": INSTALL_ADVICE})
-    missing = f"echo '{advice}'" if event == "SessionStart" else "exit 0"
-    found = "command -v ccarchive-hook >/dev/null"
-    return f"if {found}; then ccarchive-hook {scope} || exit 1; else {missing}; fi"
+        return hook_lines.by_interpreter(scope, event, home, isolation)
+    return hook_lines.by_name(scope, event)
 
 
 def hooks(
@@ -54,8 +46,13 @@ def hooks(
     """For each event, the group that goes into a settings file's `hooks`."""
     groups: dict[str, Any] = {}
     for event, timeout in events.items():
-        line = command(scope, event, home, isolation)
-        groups[event] = {"hooks": [{"type": "command", "command": line, "timeout": timeout}]}
+        hook = {
+            "type": "command",
+            "command": command(scope, event, home, isolation),
+            "timeout": timeout,
+            "statusMessage": "ccarchive",  # shown in place of the line, as after each /compact
+        }
+        groups[event] = {"hooks": [hook]}
         if event in _MATCHERS:
             groups[event] = {"matcher": _MATCHERS[event], **groups[event]}
     return groups
@@ -65,7 +62,5 @@ def plugin_hooks() -> dict[str, Any]:
     return {"hooks": {event: [group] for event, group in hooks("plugin", ARCHIVING).items()}}
 
 
-def is_ours(hook: Any) -> bool:
-    line = hook.get("command") if isinstance(hook, dict) else None
-    marks = (" -m ccarchive.hook ", "; then ccarchive-hook ")
-    return isinstance(line, str) and any(mark in line for mark in marks)
+def is_ours(hook: object) -> bool:
+    return isinstance(hook, dict) and hook_lines.is_ours(str(hook.get("command")))

@@ -5,7 +5,7 @@ from ccarchive.base.projects import Project
 from ccarchive.base.text import one_line
 from ccarchive.cli import complete, here, output
 from ccarchive.cli.output import note, say
-from ccarchive.memory import recall
+from ccarchive.memory import pinned
 from ccarchive.sessions.pins import Pin
 
 
@@ -32,18 +32,21 @@ def command(
     output.only_one(session=session, project=for_project)
     archive = Archive.open()
     project, session = _scope(session, for_project)
-    if words == ("remove",) or removing == "":
-        raise click.UsageError("Say which pin to remove; `ccarchive pin list` shows their ids.")
-    if words[:1] == ("remove",):
+    first = "".join(words[:1]).lower()
+    if first in pinned.REMOVING:
         removing = " ".join(words[1:])
-    elif words[:1] == ("list",) and words[1:]:
-        raise click.UsageError("`pin list` takes no words. To pin that text, put it in quotes.")
+    elif first in pinned.LISTING:
+        listing = True
+        if words[1:]:
+            raise click.UsageError("`pin list` takes no words. To pin that text, put it in quotes.")
     elif words and removing:
         removing = " ".join([removing, *words])
+    if removing == "" and len(words) < 2:
+        raise click.UsageError("Say which pin to remove; `ccarchive pin list` shows their ids.")
     if removing is not None:
         pin = archive.unpin(removing, project, session)
         _report(pin, f"Removed: {one_line(pin.text)}", as_json)
-    elif listing or words in ((), ("list",)):
+    elif listing or not words:
         _list(archive, archive.pins(project, session), as_json)
     else:
         pin = archive.pin(" ".join(words), project, session)
@@ -54,7 +57,7 @@ def command(
         together = [
             one.text for one in archive.pins(project, session) if one.session in (None, session)
         ]
-        if not recall.all_fit(together):
+        if pinned.fitting(together) != together:
             note("The pins no longer all fit in what Claude Code passes on. Remove some.")
 
 

@@ -18,6 +18,7 @@ _HANDLERS = {
     "SubagentStop": ("summary", "keep"),
     "PostCompact": ("saving", "post_compact"),
     "SessionEnd": ("saving", "session_end"),
+    "UserPromptExpansion": ("slash", "answer"),
     "UserPromptSubmit": ("turn", "prompt"),
     "PostToolBatch": ("turn", "watch_context"),
     "Stop": ("turn", "watch_context"),
@@ -44,6 +45,10 @@ def run(received: bytes, scope: str = "user", installed_with: str = "", route: s
             f"PATH is archiving instead. To update the hooks: `ccarchive install --scope {scope}`"
         )
     reply = call.reply()
+    if call.refusal and call.payload.command:
+        # Otherwise the command would be repeated below its answer.
+        specific = {"hookEventName": call.payload.event, "suppressOriginalPrompt": True}
+        reply["hookSpecificOutput"] = specific
     if reply:
         _reply(reply)
     elif call.failure and call.payload.event == "PreCompact":

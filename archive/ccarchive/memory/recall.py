@@ -7,13 +7,12 @@ from typing import NamedTuple
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
 from ccarchive.base.text import count, shorten
-from ccarchive.memory import budget, earlier_words
+from ccarchive.memory import budget, earlier_words, pinned
 from ccarchive.memory.earlier_words import Ranked
 from ccarchive.sessions import pins, resolve
 from ccarchive.store.repository import Repository
 from ccarchive.transcript import given_back
 
-_PINS = "The user pinned these words so that they would outlast compaction:"
 _WORDS = (
     "History, not a task list: things the user said earlier that the summary may lack, oldest "
     "first. Their requests were already handled, so do not do them again. Keep to the rules and "
@@ -38,14 +37,12 @@ def words_for(home: Home, session: str, summary: str | None) -> list[Ranked]:
     return earlier_words.ranked(thread, earlier_words.history(home, thread), summary)
 
 
-def compose(pinned: list[str], words: list[Ranked]) -> Recalled:
+def compose(pin_texts: list[str], words: list[Ranked]) -> Recalled:
     """Pins come first, as the user chose them. The best of the words get the room that is left."""
-    parts = []
-    fitted_pins = _fitting_pins(pinned)
-    if pinned:
-        parts += [_PINS, *(f"- {text}" for text in fitted_pins)]
-    if len(fitted_pins) < len(pinned):
-        parts.append(_left_out(len(pinned) - len(fitted_pins), "pin", "ccarchive pin list"))
+    fitted_pins = pinned.fitting(pin_texts)
+    parts = pinned.for_model(fitted_pins)
+    if len(fitted_pins) < len(pin_texts):
+        parts.append(_left_out(len(pin_texts) - len(fitted_pins), "pin", "ccarchive pin list"))
     words = [one for one in words if one.words.text not in fitted_pins]
     room = budget.LIMIT - budget.length("\n".join([*parts, _WORDS, _HOW_TO_QUERY]))
     fitted_words = earlier_words.fitting(words, room)
@@ -57,25 +54,16 @@ def compose(pinned: list[str], words: list[Ranked]) -> Recalled:
     return Recalled("\n".join([*parts, _HOW_TO_QUERY]), _notice(fitted_pins, fitted_words))
 
 
-def all_fit(pinned: list[str]) -> bool:
-    return _fitting_pins(pinned) == pinned
-
-
-def _fitting_pins(pinned: list[str]) -> list[str]:
-    room = budget.LIMIT - budget.length(_PINS + _HOW_TO_QUERY)
-    return budget.fitting(pinned, room, lambda text: f"- {text}")
-
-
 def _left_out(number: int, noun: str, command: str) -> str:
     return f"({count(number, 'more ' + noun)} did not fit. See them with: {command})"
 
 
-def _notice(pinned: list[str], words: list[Ranked]) -> str:
+def _notice(pin_texts: list[str], words: list[Ranked]) -> str:
     amounts = []
     if words:
         amounts.append(f"{count(len(words), 'thing')} you said")
-    if pinned:
-        amounts.append(count(len(pinned), "pin"))
+    if pin_texts:
+        amounts.append(count(len(pin_texts), "pin"))
     start = f"Gave back {' and '.join(amounts)}: "
-    texts = [one.words.text for one in words] + pinned
+    texts = [one.words.text for one in words] + pin_texts
     return f'{start}"{shorten(texts[0], _NOTICE_COLUMNS - len(start) - 2)}"'
