@@ -2,7 +2,7 @@ import json
 import shutil
 
 from tests.real_client.api import markers, reply, tool
-from tests.real_client.lab import FULL, commands
+from tests.real_client.lab import commands
 
 TOO_LONG = reply(error="prompt is too long: 210000 tokens > 200000 maximum")
 
@@ -37,16 +37,17 @@ def removed_by_diff(lab, name, number):
     return markers(diff["removed"]) - markers(diff["kept"]), markers(diff["kept"])
 
 
-def test_every_kind_of_compaction_outlives_the_transcript(lab):
+def test_every_kind_of_compaction_outlives_the_transcript(each_lab):
+    lab = each_lab
     lab.start()
     lab.work(1)
     lab.say("/compact keep the rules")
     lab.say("MK_after1")
     lab.work(2)
-    lab.say("MK_user2c", reply("MK_reply2e", tokens=FULL))
+    lab.say("MK_user2c", reply("MK_reply2e", tokens=lab.full))
     lab.say("MK_after2")
     lab.work(3)
-    lab.say("MK_user3c", reply("MK_reply3e", *commands("3p"), tokens=FULL), reply("MK_reply3z"))
+    lab.say("MK_user3c", reply("MK_reply3e", *commands("3p"), tokens=lab.full), reply("MK_reply3z"))
     lab.stop()
     lab.start(f"claude --resume {lab.session_id}")
     lab.work(4)
@@ -78,11 +79,12 @@ def test_every_kind_of_compaction_outlives_the_transcript(lab):
     assert "MK_summary1" not in lab.api.last.markers
 
 
-def test_a_subagents_compaction_is_archived_as_its_own(lab):
+def test_a_subagents_compaction_is_archived_as_its_own(each_lab):
+    lab = each_lab
     lab.api.script["sub"] += [
         reply("MK_sub_a", *commands("s1")),
         reply("MK_sub_b", *commands("s2")),
-        reply("MK_sub_c", *commands("s3"), tokens=FULL),
+        reply("MK_sub_c", *commands("s3"), tokens=lab.full),
         reply("MK_sub_done"),
     ]
     lab.api.script["compact"].append(reply("<summary>subagent-turn MK_summary</summary>"))
@@ -105,7 +107,8 @@ def test_a_subagents_compaction_is_archived_as_its_own(lab):
     assert not any("MK_pinned" in request.markers for request in lab.api.requests)
 
 
-def test_the_pair_is_whole_when_the_client_exits_straight_after_compacting(lab):
+def test_the_pair_is_whole_when_the_client_exits_straight_after_compacting(each_lab):
+    lab = each_lab
     lab.start()
     lab.work(1)
     lab.stop()

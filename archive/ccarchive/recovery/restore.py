@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from ccarchive.base import system
+from ccarchive.base import projects, system
 from ccarchive.base.errors import BadInputError, DamagedError
 from ccarchive.base.text import file_name
 from ccarchive.claude import folders
@@ -16,42 +16,39 @@ from ccarchive.store.snapshots import StoredFile, StoredSnapshot
 
 def to_disk(chosen: Snapshot, target: str | None, force: bool = False) -> list[str]:
     """Write the transcript, and its side files in a folder beside it. Returns the paths."""
-    thread = chosen.thread
-    snapshot, session = thread.tip, file_name(thread.session)
-    name = f"agent-{file_name(thread.agent)}.jsonl" if thread.agent else f"{session}.jsonl"
-    if target is None:
-        snapshot.repository.home.create()
-        path = snapshot.repository.home.path("restored", session, snapshot.id[:10], name)
-    elif os.path.isdir(target) or target.endswith(("/", os.sep)):
-        path = os.path.abspath(os.path.join(target, name))
+    snapshot = chosen.thread.tip
+    path = _transcript_path(chosen, target)
+    beside = {}
+    if chosen.thread.file == MAIN:
+        folder = _side_folder(path)
+        beside = {_inside(folder, name): file for name, file in side_files(snapshot).items()}
+    if target is not None:
+        require_free(path, force)
     else:
-        path = os.path.abspath(target)
-    wanted = {path: snapshot.files[thread.file]}
-    if thread.file == MAIN:
-        stem, extension = os.path.splitext(path)
-        beside = stem if extension else f"{path}.files"
-        for side, file in side_files(snapshot).items():
-            wanted[_inside(beside, side)] = file
-    for found, file in wanted.items():
-        if os.path.lexists(found) and not os.path.isfile(found):
-            raise BadInputError(
-                f"{found} is not a regular file. Choose another path, or use `-o -`."
-            )
-        if found == path and target is None and chosen.is_joined:
-            continue  # the archive's own copy, from an earlier restore
-        named = found == path and target is not None
-        if (
-            os.path.exists(found)
-            and not force
-            and (named or system.sha256_of(found) != file.state["sha256"])
-        ):
-            raise BadInputError(f"{found} exists. Choose another path with -o, or add --force.")
-    for found, file in wanted.items():
-        if found == path and chosen.is_joined:
-            write(found, chosen.read())
-        else:
-            write(found, snapshot.read(file))
-    return list(wanted)
+        # The archive's own copy may be there from an earlier restore.
+        require_free(path, force or chosen.is_joined, chosen.sha256)
+    for side_path, file in beside.items():
+        require_free(side_path, force, file.state["sha256"])
+    if chosen.is_joined:
+        write(path, chosen.read())
+    else:
+        write(path, snapshot.read(chosen.thread.stored))
+    for side_path, file in beside.items():
+        write(side_path, snapshot.read(file))
+    return [path, *beside]
+
+
+def require_free(path: str, force: bool, unless_sha256: str = "") -> None:
+    if not os.path.lexists(path):
+        return
+    if not os.path.isfile(path):
+        raise BadInputError(f"{path} is not a regular file. Choose another path, or use `-o -`.")
+    if not force and (not unless_sha256 or system.sha256_of(path) != unless_sha256):
+        raise BadInputError(f"{path} exists. Choose another path with -o, or add --force.")
+
+
+def names_folder(target: str) -> bool:
+    return os.path.isdir(target) or target.endswith(("/", os.sep))
 
 
 def side_files(snapshot: StoredSnapshot) -> dict[str, StoredFile]:
@@ -64,8 +61,31 @@ def side_files(snapshot: StoredSnapshot) -> dict[str, StoredFile]:
 
 
 def write(path: str, chunks: Iterable[bytes]) -> None:
+    top = projects.upwards(path)[-1]
+    if not os.path.isdir(top):
+        raise BadInputError(f"{path} cannot be written: there is no drive {top}.")
     system.make_private_folders(os.path.dirname(path))
     system.write_file(path, chunks)
+
+
+def _transcript_path(chosen: Snapshot, target: str | None) -> str:
+    session = file_name(chosen.session)
+    name = f"{session}.jsonl"
+    if chosen.agent:
+        name = f"agent-{file_name(chosen.agent)}.jsonl"
+    if target is None:
+        chosen.home.create()
+        return chosen.home.path("restored", session, chosen.id[:10], name)
+    if names_folder(target):
+        return os.path.abspath(os.path.join(target, name))
+    return os.path.abspath(target)
+
+
+def _side_folder(transcript: str) -> str:
+    stem, extension = os.path.splitext(transcript)
+    if extension:
+        return stem
+    return f"{transcript}.files"
 
 
 def _inside(folder: str, name: str) -> str:

@@ -44,11 +44,12 @@ def mended(segment: Sequence[Record], closing: Boundary | None) -> dict[Record, 
     parents = [*(record.uuid for record in found[1:]), ""]
     # Claude Code links the records that a compaction preserved by itself.
     preserved = preserved_at_start(linked)
-    return {
-        record: parent
-        for record, parent in zip(found, parents, strict=False)
-        if record.parent not in ("", parent) and not preserved & {record.uuid, record.parent}
-    }
+    mends = {}
+    for record, parent in zip(found, parents, strict=False):
+        is_left_alone = record is linked[0] or preserved & {record.uuid, record.parent}
+        if record.parent not in ("", parent) and not is_left_alone:
+            mends[record] = parent
+    return mends
 
 
 def _skips_rest_of_turn(linked: Sequence[Record], parent: int, child: int) -> bool:
