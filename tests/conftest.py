@@ -17,7 +17,12 @@ settings.load_profile("seeded")
 def _away_from_the_real_home(tmp_path, monkeypatch):
     for name in ("HOME", "USERPROFILE", "XDG_DATA_HOME", "CLAUDE_CONFIG_DIR", "CCARCHIVE_HOME"):
         monkeypatch.setenv(name, str(tmp_path / "unused" / name))
-    for name in ("CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT"):
+    for name in (
+        "CLAUDE_CODE_SESSION_ID",
+        "CLAUDE_PROJECT_DIR",
+        "CLAUDE_CODE_ENTRYPOINT",
+        "CLAUDE_CODE_SESSION_ATTENDED",
+    ):
         monkeypatch.delenv(name, raising=False)
 
 

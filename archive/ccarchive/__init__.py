@@ -8,6 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccarchive.api import Archive
     from ccarchive.base.errors import ArchiveError
+    from ccarchive.search.query import Query
     from ccarchive.sessions.changes import Diff
     from ccarchive.sessions.compaction import Compaction
     from ccarchive.sessions.session import Session
@@ -19,11 +20,21 @@ _MODULES = {
     "ArchiveError": "base.errors",
     "Compaction": "sessions.compaction",
     "Diff": "sessions.changes",
+    "Query": "search.query",
     "Session": "sessions.session",
     "Snapshot": "sessions.snapshot",
     "Transcript": "sessions.transcript",
 }
-__all__ = ["Archive", "ArchiveError", "Compaction", "Diff", "Session", "Snapshot", "Transcript"]
+__all__ = [
+    "Archive",
+    "ArchiveError",
+    "Compaction",
+    "Diff",
+    "Query",
+    "Session",
+    "Snapshot",
+    "Transcript",
+]
 
 if not TYPE_CHECKING:
 

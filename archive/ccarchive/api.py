@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -22,12 +22,20 @@ from ccarchive.sessions.sweep import Progress, Report, Sweep
 from ccarchive.store.repository import Repository
 
 if TYPE_CHECKING:
+    from ccarchive.search.index import Index
+    from ccarchive.search.index import Progress as IndexProgress
+    from ccarchive.search.query import Hit, Query
+    from ccarchive.search.ranking import Match
     from ccarchive.sessions.changes import Diff
     from ccarchive.sessions.pins import Pin
     from ccarchive.sessions.snapshot import Snapshot
     from ccarchive.sessions.transcript import Transcript
 
 Folder = str | os.PathLike[str]
+
+
+def _ignore(warning: str) -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -126,6 +134,48 @@ class Archive:
             )
         return changes.between(self.home, first, second, second.newest())
 
+    def search(
+        self,
+        query: str | Query,
+        within: Iterable[Session] | None = None,
+        progress: IndexProgress = iter,
+        warn: Callable[[str], None] = _ignore,
+        refresh: bool = True,
+    ) -> list[Hit]:
+        """Messages that hold every word, in all sessions or `within` some. Own words come first.
+
+        The index is brought up to date first, unless `refresh` is false.
+        """
+        from ccarchive.search.query import search
+
+        return search(self._index(within, progress, warn, refresh), _query(query))
+
+    def search_sessions(
+        self,
+        query: str | Query,
+        within: Iterable[Session] | None = None,
+        progress: IndexProgress = iter,
+        warn: Callable[[str], None] = _ignore,
+        refresh: bool = True,
+    ) -> list[Match]:
+        """The sessions that are most about the words, best first. Otherwise like `search`."""
+        from ccarchive.search.ranking import rank
+
+        return rank(self._index(within, progress, warn, refresh), _query(query))
+
+    def _index(
+        self,
+        within: Iterable[Session] | None,
+        progress: IndexProgress,
+        warn: Callable[[str], None],
+        refresh: bool,
+    ) -> Index:
+        from ccarchive.search.index import Index
+
+        if within is None:
+            return Index(self.home, catalog.load(self.home), progress, warn, refresh)
+        return Index(self.home, [session.entry for session in within], progress, warn, refresh)
+
     def pins(self, project: Folder | Project, session: str = "") -> list[Pin]:
         """The project's pins and one session's; with no session, those of all its sessions."""
         from ccarchive.sessions import pins
@@ -157,3 +207,11 @@ def _around(given: Folder | Project) -> Project:
     if isinstance(given, Project):
         return given
     return projects.around(os.path.abspath(os.path.expanduser(given)))
+
+
+def _query(given: str | Query) -> Query:
+    from ccarchive.search.query import Query
+
+    if isinstance(given, str):
+        return Query(given)
+    return given

@@ -6,10 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ccarchive.base.home import Home
+from ccarchive import Archive
 from ccarchive.search import database, tokens
-from ccarchive.search.query import Query, search
-from ccarchive.sessions import catalog
 from ccarchive.views import hits
 from tests.support.machine import Machine
 
@@ -23,6 +21,9 @@ TEXTS = {
     "path": "see src/app/main.py:42 and C:\\Users\\me\\notes.txt",
     "marks": 'use a->b, x != y, C++ and "NEAR" (or not*) 100%',
     "accents": "Die Straße zum Café, ＦＵＬＬ width, İstanbul 🎉",
+    "acronyms": "set baseURL, then parseJSON on getHTTPResponse for the userIDs",
+    "coloured": "\x1b[31mFAIL\x1b[0m connect \x1b[1mECONN\x1b[0mREFUSED",
+    "dotless": "Isparta ve ılık",
     "phrase": "keep the old\n  schema",
     "scattered": "the schema is old, keep it; main py",
 }
@@ -36,9 +37,8 @@ def find(tmp_path_factory):
     for text in TEXTS.values():
         session.user(text)
     machine.run("snapshot")
-    home = Home(str(machine.home))
-    entries = catalog.load(home)
-    return lambda query: search(home, entries, Query(tokens.words(query)), iter, pytest.fail)
+    archive = Archive.open(machine.home)
+    return lambda query: archive.search(query, warn=pytest.fail)
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,10 @@ def find(tmp_path_factory):
         ("path", ["src/app/main.py", "main.py:42", "main.p", ".py", "C:\\Users\\me", "/app/"]),
         ("marks", ["a->b", "->", "!=", "C++", '"NEAR"', "not*)", "100%", "(or"]),
         ("accents", ["strasse", "CAFÉ", "cafe\u0301", "full", "İstanbul", "🎉"]),
+        ("acronyms", ["URL", "json", "HTTPResponse", "response", "IDs", "getHTTP", "HTTP json"]),
+        ("coloured", ["FAIL", "econnrefused", '"fail connect"']),
+        ("accents", ["istanbul", "ISTANBUL", "i\u0307stanbul"]),
+        ("dotless", ["ısparta", "İSPARTA", "ILIK"]),
         ("phrase", ['"old schema"', '"keep the" old']),
         ("phrase scattered", ["old schema", "sche"]),
         ("", ["設変", "削除", "main.go", "a<-b", "old absent"]),
@@ -75,7 +79,7 @@ def test_no_query_is_an_error_or_finds_what_it_does_not_say(find, query):
     words = tokens.words(query)
     for hit in find(query) if words else []:
         assert all(p in tokens.fold(hit.text) for word in words for p in tokens.fold(word).split())
-        assert len(list(hits.listing(hit, words, str, "title", 80))) >= 3
+        assert len(hits.Listing(words, str, 80).in_order([hit], {})) >= 3
 
 
 def test_any_run_of_whole_words_finds_its_message(find):
@@ -87,11 +91,13 @@ def test_any_run_of_whole_words_finds_its_message(find):
 
 
 @settings(max_examples=1000)
-@given(st.text("abIN01_./->'é設定ｶﾞ́ ", min_size=1), st.data())
+@given(st.text("abINURsİı01_./->'é設定ｶﾞ́ ", min_size=1), st.data())
 def test_the_tokens_never_hide_a_word_that_a_text_has(text, data):
     wanted = [data.draw(st.sampled_from(text.split() or ["-"]))]
     with closing(database.in_memory()) as index:
-        index.execute("INSERT INTO tokens (rowid, text) VALUES (1, ?)", [tokens.indexable(text)])
+        table = database.open_volume(index, 0)
+        index.execute(f"INSERT INTO {table} (rowid, text) VALUES (1, ?)", [tokens.indexable(text)])
         if expression := tokens.expression(wanted):
-            select = "SELECT rowid FROM tokens WHERE tokens MATCH ?"
-            assert index.execute(select, [expression]).fetchall() == [(1,)]
+            assert index.execute(database.matching(0), {"expression": expression}).fetchall() == [
+                (1,)
+            ]

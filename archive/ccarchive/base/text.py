@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-import unicodedata
-from functools import cache
+from bisect import bisect_right
 
 CJK = "\u1100-\u11ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3130-\u318f\u3400-\u9fff\uac00-\ud7af"
 _ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]"
@@ -18,41 +17,50 @@ def encodable(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def without_colour(text: str) -> str:
+    if "\x1b" not in text:
+        return text
+    return re.sub(_ESCAPES, "", text)
+
+
 def harmless(text: str) -> str:
     """Drop colour codes, and show every other control character as a visible sign."""
-    text = re.sub(_ESCAPES, "", encodable(text))
+    text = without_colour(encodable(text))
     for line_break in ("\r\n", "\u2028", "\u2029"):
         text = text.replace(line_break, "\n")
-    return re.sub(_CONTROLS, lambda m: chr(0x2400 + ord(m[0])) if m[0] < " " else "\ufffd", text)
+    return re.sub(_CONTROLS, _visible_sign, text)
+
+
+def _visible_sign(control: re.Match[str]) -> str:
+    if control[0] < " ":
+        return chr(0x2400 + ord(control[0]))
+    return "\ufffd"
 
 
 def one_line(text: str) -> str:
     return " ".join(harmless(text).split())
 
 
-@cache
-def _columns(character: str) -> int:
-    if unicodedata.combining(character):
-        return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
-
-
 def width(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(_columns, text))
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len  # 4 ms, which a hook on an English session need not pay
+
+    return cell_len(text)
 
 
 def fitting(text: str, columns: int) -> int:
     """How many leading characters fit."""
-    for index, character in enumerate(text):
-        columns -= _columns(character)
-        if columns < 0:
-            return index
-    return len(text)
+    if text.isascii():
+        return min(len(text), max(columns, 0))
+    return max(bisect_right(range(len(text) + 1), columns, key=lambda n: width(text[:n])) - 1, 0)
 
 
 def shorten(text: str, columns: int) -> str:
     text = one_line(text[: columns * 20])
-    return text if width(text) <= columns else text[: fitting(text, columns - 1)].rstrip() + "…"
+    if width(text) <= columns:
+        return text
+    return text[: fitting(text, columns - 1)].rstrip() + "…"
 
 
 def pad(text: str, columns: int) -> str:
@@ -60,11 +68,13 @@ def pad(text: str, columns: int) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {plural or noun + 's'}"
 
 
 def file_name(key: str) -> str:
-    """Any text as one component of a path or a ref name; urllib's `unquote` reverses it."""
+    """Any text as one component of a path or a ref name, percent-encoded."""
     return re.sub(
         r"[^A-Za-z0-9_-]+",
         lambda match: "".join(f"%{b:02X}" for b in match[0].encode(errors="surrogateescape")),
@@ -73,8 +83,5 @@ def file_name(key: str) -> str:
 
 
 def from_file_name(name: str) -> str:
-    if "%" not in name:
-        return name
-    from urllib.parse import unquote
-
-    return unquote(name, errors="surrogateescape")
+    encoded = re.sub(b"%([0-9A-Fa-f]{2})", lambda match: bytes([int(match[1], 16)]), name.encode())
+    return encoded.decode(errors="surrogateescape")

@@ -88,6 +88,16 @@ def parse(typed: str, latest: str | None = None, end: bool = False, not_before: 
         raise BadInputError(f"Cannot read {typed!r} as a time. Use a form like {_FORMS}.") from None
 
 
+def span(since: str | None, until: str | None) -> tuple[str, str]:
+    """The two ends of a typed range, in the stored form. An open end is empty."""
+    start = end = ""
+    if since:
+        start = parse(since)
+    if until:
+        end = parse(until, end=True, not_before=start)
+    return start, end
+
+
 def cutoff(typed: str) -> str:
     """A time that decides what is deleted, so no form that could mean two things is taken."""
     if re.fullmatch(_BARE_M, _tidied(typed), re.I):

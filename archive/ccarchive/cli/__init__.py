@@ -15,7 +15,7 @@ from ccarchive.base.text import harmless
 
 GROUPS = {
     "See what was lost, and get it back": ["diff", "restore", "files"],
-    "Find and read": ["browse", "search", "log", "show"],
+    "Find and read": ["browse", "search", "log", "show", "recall"],
     "Carry your words forward": ["pin", "handoff"],
     "Set up": ["demo", "install", "uninstall", "doctor", "config", "completion"],
     "Look after the archive": ["snapshot", "sync", "verify", "moved", "secrets", "erase", "forget"],

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 
 from ccarchive.api import Archive
 from ccarchive.base import projects
+from ccarchive.base.errors import AmbiguousError, ArchiveError
 from ccarchive.base.projects import Project
-from ccarchive.cli import output
+from ccarchive.cli import output, picker
 
 
 def session() -> str:
@@ -40,8 +42,26 @@ def named(name: str | None, compacted: bool = False) -> tuple[Archive, str]:
     """The archive, caught up for `name`, and that name with the default session filled in."""
     name = name or ""
     if re.split("[@/]", name)[0]:
-        return archive(name=name), name
+        opened = archive(name=name)
+        return opened, _picked(opened, name)
     if session():
         return archive(name=session()), session() + name
     opened = archive(project())
     return opened, opened.latest(project(), compacted).id + name
+
+
+def _picked(opened: Archive, name: str) -> str:
+    """On a terminal the user chooses among the sessions or snapshots that a name could mean."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return name
+    stem = re.split("[@/]", name)[0]
+    try:
+        opened.snapshot(name)
+    except AmbiguousError as error:
+        chosen = picker.pick(error)
+        if error.name == repr(stem) and name != stem:
+            return _picked(opened, chosen + name.removeprefix(stem))
+        return chosen
+    except ArchiveError:
+        pass  # the command says it in its own words
+    return name

@@ -38,6 +38,10 @@ def columns() -> int:
     return min(max(_terminal().columns, 40), 120)
 
 
+def is_terminal() -> bool:
+    return sys.stdout.isatty()
+
+
 def is_for_model() -> bool:
     return bool(os.environ.get("CLAUDE_CODE_SESSION_ID")) and not sys.stdout.isatty()
 

@@ -1,14 +1,16 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
 
 import click
 
+from ccarchive.api import Archive
 from ccarchive.base import times
 from ccarchive.base.text import encodable
 from ccarchive.cli import complete, here, output
-from ccarchive.search import tokens
-from ccarchive.search.query import ROLES, Hit, Query, search
-from ccarchive.sessions.catalog import Entry
-from ccarchive.views import hits
+from ccarchive.search.query import ROLES, Query
+from ccarchive.sessions.session import Session
+from ccarchive.views import data, hits
+
+_NARROW = "Narrow it with more words, --role, --tool or --since."
 
 
 class _Search(click.Command):
@@ -20,6 +22,7 @@ class _Search(click.Command):
 
 @click.command("search", cls=_Search)
 @click.argument("query", nargs=-1, required=True)
+@click.option("--sessions", "ranked", is_flag=True, help="Rank whole sessions by relevance.")
 @click.option("--all", "everything", is_flag=True, help="Search every project.")
 @click.option("--session", shell_complete=complete.sessions, help="Search one session.")
 @click.option(
@@ -39,6 +42,7 @@ class _Search(click.Command):
 @output.json_option
 def command(
     query: tuple[str, ...],
+    ranked: bool,
     everything: bool,
     session: str | None,
     roles: tuple[str, ...],
@@ -52,45 +56,58 @@ def command(
     """Find anything ever said in this project's sessions.
 
     Every word must occur, in any case, from the start of a word. Double quotes keep words together.
+    With --sessions, the words may lie anywhere in a session.
     """
-    start = times.parse(since) if since else ""
-    end = times.parse(until, end=True, not_before=start) if until else ""
-    wanted = Query(
-        tokens.words(" ".join(query)), roles, encodable(tool), start, end, removed, limit
-    )
+    start, end = times.span(since, until)
+    # One more than the limit shows whether there are more.
+    wanted = Query(" ".join(query), roles, encodable(tool), start, end, removed, limit + 1)
     if session:
         archive, session = here.named(session)
-        entries = [found.entry for found in archive.on_each_machine(session)]
+        within = archive.on_each_machine(session)
     else:
         archive = here.archive(here.scope(everything))
-        entries = [found.entry for found in archive.sessions(here.scope(everything))]
-    short = archive.shortener()
-    found = search(archive.home, entries, wanted, output.progress("Indexing"), output.note)
-    if as_json:
-        from ccarchive.views import data
-
-        shown = found[:limit]
-        output.show_json([data.hit(h, hits.command(h, short, wanted.words)) for h in shown])
-    elif found:
-        lines = _listing(short, entries, found[:limit], wanted.words)
-        output.show(output.bounded(lines, lambda: _NARROW) if output.is_for_model() else lines)
+        within = archive.sessions(here.scope(everything))
+    if ranked:
+        found = _sessions(archive, within, wanted, limit, as_json)
     else:
-        output.say(
-            "No match."
-            if everything or session
-            else "No match in this project. To search every one, add --all."
-        )
-    if len(found) > limit:
+        found = _messages(archive, within, wanted, limit, as_json)
+    if found > limit:
         output.note(f"There are more. {_NARROW} Or use --limit {limit * 3}.")
+    elif not found and not as_json:
+        if everything or session:
+            output.say("No match.")
+        else:
+            output.say("No match in this project. To search every one, add --all.")
 
 
-_NARROW = "Narrow it with more words, --role, --tool or --since."
+def _messages(
+    archive: Archive, within: list[Session], query: Query, limit: int, as_json: bool
+) -> int:
+    found = archive.search(query, within, output.progress("Indexing"), output.note)
+    listing = hits.Listing(query.words, archive.shortener(), output.columns())
+    titles = {session.id: session.title for session in within}
+    if as_json:
+        output.show_json([data.hit(hit, listing.command(hit)) for hit in found[:limit]])
+    elif output.is_terminal():
+        _show(listing.by_session(found[:limit], titles))
+    else:
+        _show(listing.in_order(found[:limit], titles))
+    return len(found)
 
 
-def _listing(
-    short: Callable[[str], str], entries: list[Entry], found: list[Hit], words: list[str]
-) -> Iterator[str]:
-    titles = {entry.session: entry.title for entry in entries}
-    for hit in found:
-        yield from [""] * (hit is not found[0])
-        yield from hits.listing(hit, words, short, titles.get(hit.session, ""), output.columns())
+def _sessions(
+    archive: Archive, within: list[Session], query: Query, limit: int, as_json: bool
+) -> int:
+    found = archive.search_sessions(query, within, output.progress("Indexing"), output.note)
+    if as_json:
+        output.show_json(list(map(data.match, found[:limit])))
+    else:
+        listing = hits.Listing(query.words, archive.shortener(), output.columns())
+        _show(listing.ranked(found[:limit], {one.id: one.project.name for one in within}))
+    return len(found)
+
+
+def _show(lines: Iterable[str]) -> None:
+    if output.is_for_model():
+        lines = output.bounded(lines, lambda: _NARROW)
+    output.show(lines)

@@ -5,8 +5,11 @@ from __future__ import annotations
 import json
 import sqlite3
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
+
+from ccarchive.search import database as databases
 
 
 class Candidate(NamedTuple):
@@ -31,42 +34,45 @@ class Block(NamedTuple):
     last: int
 
 
+class Filter(NamedTuple):
+    condition: str  # SQL, with named parameters
+    values: dict[str, str]
+
+
 _SELECT = """
-SELECT time, line, -id, thread, identity, kind, tool, removed, file_line, ?,
+SELECT time, line, -id, thread, identity, kind, tool, removed, file_line, :block,
        start, length, own_words
-FROM messages WHERE id IN (SELECT value FROM json_each(?))
+FROM messages WHERE id IN (SELECT value FROM json_each(:ids)) AND
 """
 
 
 def blocks_of(database: sqlite3.Connection, branches: set[int]) -> list[Block]:
-    rows = database.execute("SELECT branch, newest, first, last FROM blocks ORDER BY newest DESC")
-    return [
-        Block(newest, first, last) for branch, newest, first, last in rows if branch in branches
-    ]
+    select = """
+        SELECT newest, first, last FROM blocks
+        WHERE branch IN (SELECT value FROM json_each(?)) ORDER BY newest DESC
+    """
+    return list(map(Block._make, database.execute(select, [json.dumps(list(branches))])))
 
 
 def newest_first(
-    database: sqlite3.Connection,
-    blocks: list[Block],
-    expression: str,
-    conditions: Mapping[str, object],
+    database: sqlite3.Connection, blocks: list[Block], expression: str, wanted: Filter
 ) -> Iterator[Candidate]:
     """A common word is in most messages, and SQL would fetch them all just to sort them."""
-    matching = _matching(database, expression)
-    select = " AND ".join([_SELECT, *conditions])
+    in_volume = cache(partial(_matching, database, expression))
     waiting: list[Candidate] = []
     for block in blocks:
         while waiting and waiting[-1].time > block.newest:
             yield waiting.pop()
+        matching = in_volume(block.first // databases.VOLUME_SIZE)
         if ids := matching[bisect_left(matching, block.first) : bisect_right(matching, block.last)]:
-            given = [block.first, json.dumps(list(ids)), *conditions.values()]
-            for row in database.execute(select, given):
+            values = {**wanted.values, "block": block.first, "ids": json.dumps(list(ids))}
+            for row in database.execute(_SELECT + wanted.condition, values):
                 insort(waiting, Candidate._make(row))
     yield from reversed(waiting)
 
 
-def _matching(database: sqlite3.Connection, expression: str) -> Sequence[int]:
+def _matching(database: sqlite3.Connection, expression: str, volume: int) -> Sequence[int]:
     if not expression:
         return range(2**62)
-    select = "SELECT json_group_array(rowid) FROM tokens WHERE tokens MATCH ?"
-    return sorted(json.loads(database.execute(select, [expression]).fetchone()[0]))
+    select = f"SELECT json_group_array(rowid) FROM ({databases.matching(volume)})"
+    return sorted(json.loads(database.execute(select, {"expression": expression}).fetchone()[0]))

@@ -1,43 +1,60 @@
 """Text and queries as index tokens.
 
 SQLite's tokenizer only splits at ASCII punctuation. Added here are the parts of camelCase words;
-overlapping pairs of Japanese, Chinese, Korean and Thai characters; and joints, which are the
-punctuation inside a word with two characters from each side: "in.py" for "main.py". Tokens only
-narrow the search: each candidate is then checked against the query as it was typed.
+overlapping pairs of Japanese, Chinese, Korean and Thai characters; and joints, which are a mark of
+punctuation with the start of what follows it: ".py" for "main.py". Tokens only narrow the search:
+each candidate is then checked against the query as it was typed.
 """
 
 from __future__ import annotations
 
 import re
+import string
 import unicodedata
 from collections.abc import Callable
 from itertools import filterfalse
 
-from ccarchive.base.text import CJK, encodable
+from ccarchive.base.text import CJK, encodable, without_colour
 
 _UNSPACED = CJK + "\u0e01-\u0e4e"  # and Thai
-_CAPITALISED = r"[A-Z][a-z][a-z0-9]*+"
-_CAMEL_PART = rf"{_CAPITALISED}|\b[a-z][a-z0-9]*+(?=[A-Z][a-z])"
-_JOINT = r"([a-z0-9]{1,2}+[!-/:-@\[-`{-~]{1,3}+)(?=([a-z0-9]{1,2}))"
+OWN_WORDS = "\ue000user"  # a token that no text yields, to find the user's words first
+# Name, URLs, and the HTTP of HTTPResponse.
+_CAPITALISED = r"[A-Z](?:[a-z][a-z0-9]*+|[A-Z]+(?:s|[0-9]*)(?![a-z]))"
+_CAMEL_PART = rf"{_CAPITALISED}|\b[a-z][a-z0-9]*+(?=[A-Z][A-Za-z])"
+_JOINT_LENGTH = 5
+_JOINT = rf"[!-/:-@\[-`{{-~][a-z0-9]{{1,{_JOINT_LENGTH - 1}}}"
 # Punctuation as characters that SQLite takes for letters.
-_UNSPLIT = bytes(c + 128 if 32 < c < 127 and not chr(c).isalnum() else c for c in range(256))
+_PUNCTUATION = string.punctuation.encode()
+_UNSPLIT = bytes.maketrans(_PUNCTUATION, bytes(code + 128 for code in _PUNCTUATION))
 _SHORTEST_PREFIX = 3
 _MOST_TOKENS = 40
 
 
 def fold(text: str) -> str:
-    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+    text = without_colour(text)
+    if text.isascii():
+        return text.lower()
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    # Turkish pairs İ with i and I with ı, so all four are one letter here.
+    return folded.replace("i\u0307", "i").replace("ı", "i")
 
 
-def indexable(text: str) -> str:
-    distinct = set(text.split())
-    parts = " ".join(set(re.findall(_CAPITALISED, " ".join(distinct))))
-    folded = " ".join(filter(str.isascii, distinct)).lower()
+def indexable(text: str, own_words: bool = False) -> str:
+    distinct = set(without_colour(text).split())
+    others = []
     if not text.isascii():
-        others = fold(" ".join(filterfalse(str.isascii, distinct)))
-        others = re.sub(rf"[^\x00-\x7f\w{_UNSPACED}]", " ", others)
-        folded += " " + re.sub(f"[{_UNSPACED}]+", _pairs, others)
-    joints = " ".join(map("".join, set(re.findall(_JOINT, folded))))
+        others = list(filterfalse(str.isascii, distinct))
+        distinct.difference_update(others)
+    plain = " ".join(distinct)
+    folded, parts = plain.lower(), " ".join(set(re.findall(_CAPITALISED, plain)))
+    if others:
+        rest = " ".join(others)
+        parts += " " + " ".join(re.findall(_CAPITALISED, rest))
+        rest = re.sub(rf"[^\x00-\x7f\w{_UNSPACED}]", " ", fold(rest))
+        folded += " " + re.sub(f"[{_UNSPACED}]+", _pairs, rest)
+    joints = " ".join(set(re.findall(_JOINT, folded)))
+    if own_words:
+        parts += f" {OWN_WORDS}"
     return f"{folded} {parts} {_unsplit(joints)}".replace("\0", " ")
 
 
@@ -60,6 +77,18 @@ def matcher(wanted: list[str]) -> Callable[[str], bool]:
     return matches
 
 
+def stem(word: str) -> str:
+    """A word matches from its start, so "redirect" finds what "redirects" would miss."""
+    return re.sub(r"(?<=[a-z]{4})(?:ing|ie[sd]|e[sd]|[esy])$", "", word)
+
+
+def title_matcher(word: str) -> Callable[[str], bool]:
+    """Titles are not in the index, so this applies its rule: from the start of a word."""
+    folded = fold(word)
+    pattern = re.compile(f"(?<![a-z0-9]){re.escape(folded)}")
+    return lambda title: bool(pattern.search(fold(title)))
+
+
 def expression(wanted: list[str]) -> str:
     """An FTS5 query made only of quoted tokens, so never a syntax error. Empty for punctuation."""
     clauses = [clause for word in wanted for clause in _clauses(word)]
@@ -67,19 +96,22 @@ def expression(wanted: list[str]) -> str:
 
 
 def _clauses(word: str) -> list[str]:
-    normal = unicodedata.normalize("NFKC", word)
-    # The large character classes take milliseconds to compile.
-    runs = r"()\b[a-zA-Z0-9]+" if normal.isascii() else rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+"
+    normal = unicodedata.normalize("NFKC", without_colour(word))
+    runs = rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+"
+    if normal.isascii():
+        runs = r"()\b[a-zA-Z0-9]+"  # the large character classes take milliseconds to compile
     clauses: list[str] = []
-    for match in re.finditer(runs, normal.replace("_", " ")):
-        token, open_ended = match[0].casefold(), match.end() == len(normal)
+    for match in re.finditer(runs, normal.replace("_", " ").replace("i\u0307", "i")):
+        token, open_ended = fold(match[0]), match.end() == len(match.string)
         if match[1]:
             clauses += [f'"{token[i : i + 2]}"' for i in range(len(token) - 1)] or [f'"{token}"*']
         elif len(token) >= _SHORTEST_PREFIX or not (open_ended and clauses):
             clauses.append(_spelt(match[0], open_ended and len(token) >= _SHORTEST_PREFIX))
-    for match in re.finditer(_JOINT, folded := fold(word)):
-        cut_short = len(match[2]) == 1 and match.end(2) == len(folded)
-        clauses.append(f'"{_unsplit(match[1] + match[2])}"' + "*" * cut_short)
+    folded = fold(word)
+    for match in re.finditer(_JOINT, folded):
+        clauses.append(f'"{_unsplit(match[0])}"')
+        if len(match[0]) < _JOINT_LENGTH and match.end() == len(folded):
+            clauses[-1] += "*"
     return list(filter(None, clauses))
 
 
@@ -88,10 +120,12 @@ def _unsplit(joints: str) -> str:
 
 
 def _spelt(word: str, as_prefix: bool) -> str:
-    pieces = re.findall(r"[^\W_]+", word.casefold())
+    pieces = re.findall(r"[^\W_]+", fold(word))
     if not pieces:
         return ""
-    whole = " AND ".join(f'"{piece}"' for piece in pieces) + "*" * as_prefix
+    whole = " AND ".join(f'"{piece}"' for piece in pieces)
+    if as_prefix:
+        whole += "*"
     parts = re.findall(_CAMEL_PART, word)
     if not parts or parts == [word]:
         return f"({whole})"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ccarchive.search.query import Hit
+    from ccarchive.search.ranking import Match
     from ccarchive.sessions.session import Session
     from ccarchive.sessions.snapshot import Snapshot
 
@@ -59,4 +60,14 @@ def hit(found: Hit, command: str) -> dict[str, Any]:
         "tool": found.tool or None,
         "removed": found.removed,
         "command": command,
+    }
+
+
+def match(found: Match) -> dict[str, Any]:
+    return {
+        "session": found.session,
+        "title": found.title,
+        "time": found.time,
+        "hits": found.hits,
+        "missing": found.missing,
     }
