@@ -8,6 +8,7 @@ from ccarchive.base.text import harmless
 from ccarchive.secrets import logins, named, private_keys, tokens
 from ccarchive.secrets.finding import Finding
 
+VERSION = 1  # goes up when a rule changes, as results are cached
 # For searching many texts as one: no secret holds a line break, and `as_shown` leaves no NUL.
 BETWEEN_TEXTS = "\n\0\n"
 

@@ -26,6 +26,8 @@ class Redaction(NamedTuple):
 
 def redact(texts: Collection[str]) -> Redaction:
     """No line break is added or lost, so lines keep their numbers."""
+    if not texts:
+        return Redaction({}, set())
     shown = [_without_cut_word(detector.as_shown(text)) for text in texts]
     whole = detector.BETWEEN_TEXTS.join(shown)
     findings = detector.find(whole)
@@ -36,7 +38,7 @@ def redact(texts: Collection[str]) -> Redaction:
         spans += [match.span() for match in re.finditer(_any_of(distinct), whole)]
     masked = _masked(whole, merged(spans)).split(detector.BETWEEN_TEXTS)
     changed = {}
-    for text, before, after in zip(texts, shown, masked, strict=False):
+    for text, before, after in zip(texts, shown, masked, strict=True):
         if before in parts:
             changed[text] = MASK
         elif after != before or text.endswith("…"):

@@ -2,34 +2,49 @@
 
 from __future__ import annotations
 
-import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
-from ccarchive.base import times
 from ccarchive.store import documents
+from ccarchive.store.branches import ERASED
 from ccarchive.store.repository import Repository
 
 if TYPE_CHECKING:
     from ccarchive.secrets.eraser import Eraser
-    from ccarchive.secrets.fingerprint import Fingerprint
 
-ERASED = "erased"
 _KEY = "texts"
 
 
+class Erasure(NamedTuple):
+    id: str
+    time: str
+    fingerprints: list[dict[str, str]]
+
+
+def listed(repository: Repository) -> list[Erasure]:
+    found = []
+    for record in documents.from_every_origin(repository, ERASED, _KEY):
+        for row in record["erasures"]:
+            found.append(Erasure(row["id"], row["time"], row["fingerprints"]))
+    return found
+
+
 def ids(repository: Repository) -> set[str]:
-    return {erasure["id"] for erasure in _erasures(repository)}
+    return {erasure.id for erasure in listed(repository)}
 
 
 def eraser(repository: Repository) -> Eraser | None:
     """None if nothing was ever erased."""
-    rows = [row for erasure in _erasures(repository) for row in erasure["fingerprints"]]
-    if not rows:
-        return None
-    # Late: every hook asks, and few archives have an erasure.
+    if erasures := listed(repository):
+        return eraser_of(erasures)
+    return None
+
+
+def eraser_of(erasures: list[Erasure]) -> Eraser:
+    # Late: every hook imports this module, and few archives have an erasure.
     from ccarchive.secrets.eraser import Eraser
     from ccarchive.secrets.fingerprint import Fingerprint
 
+    rows = [row for erasure in erasures for row in erasure.fingerprints]
     return Eraser(map(Fingerprint.from_json, rows))
 
 
@@ -39,18 +54,15 @@ def masked(repository: Repository, text: str) -> str:
     return text
 
 
-def order(repository: Repository, fingerprints: list[Fingerprint]) -> None:
+def order(repository: Repository, erasures: list[Erasure]) -> None:
     """From now on these texts are masked in all that is captured, here and on other machines."""
-    erasure = {
-        "id": os.urandom(8).hex(),
-        "time": times.stamp(),
-        "fingerprints": [fingerprint.to_json() for fingerprint in fingerprints],
-    }
     with repository.writing(_KEY):
-        own = documents.read(repository, repository.own(ERASED, _KEY))
-        documents.write(repository, ERASED, _KEY, {"erasures": [*own.get("erasures", []), erasure]})
-
-
-def _erasures(repository: Repository) -> list[dict[str, Any]]:
-    records = documents.from_every_origin(repository, ERASED, _KEY)
-    return [erasure for record in records for erasure in record["erasures"]]
+        known = ids(repository)
+        new = [
+            {"id": erasure.id, "time": erasure.time, "fingerprints": erasure.fingerprints}
+            for erasure in erasures
+            if erasure.id not in known
+        ]
+        if new:
+            own = documents.read(repository, repository.own(ERASED, _KEY)).get("erasures", [])
+            documents.write(repository, ERASED, _KEY, {"erasures": own + new})
