@@ -41,7 +41,7 @@ def test_it_is_gone_from_everything_and_all_else_stays(installed):
     machine = installed
     made, other = leaky(machine), machine.session()
     other.turn("Nothing to hide")
-    machine.run("pin", "add", f"Use {KEY} for staging")
+    machine.run("pin", f"Use {KEY} for staging")
     machine.run("handoff", made.id)
     machine.run("restore", made.id)
     for command in (["diff", made.id], ["search", "deploy"], ["log"], ["secrets"]):
@@ -90,7 +90,7 @@ def test_later_captures_forks_and_new_sessions_do_not_bring_it_back(installed):
     fork.raw(made.bytes)
     fresh.turn(f"A new start with \x1b[1m{KEY[:5]}\x1b[0m{KEY[5:]}")
     machine.run("snapshot", "--all")
-    machine.run("pin", "add", f"Keep {KEY}")
+    machine.run("pin", f"Keep {KEY}")
     given_back = machine.hook("SessionStart", made, source="compact")
     assert "Keep ****" in str(given_back) and CORE not in str(given_back)
     assert CORE not in machine.out("handoff", made.id, "-o", "-")
@@ -235,7 +235,9 @@ def test_on_a_terminal_it_asks_and_never_echoes_the_text(machine, piped):
     if piped:
         command, dialogue = f"echo {KEY} | {command}", dialogue[1:]
     login = "import os, sys; os.login_tty(0); os.execvp('sh', ['sh', '-c', sys.argv[1]])"
-    process = subprocess.Popen([sys.executable, "-c", login, command], stdin=theirs, env=machine.env)
+    process = subprocess.Popen(
+        [sys.executable, "-c", login, command], stdin=theirs, env=machine.env
+    )
     os.close(theirs)
     screen = b""
     for prompt, answer in dialogue:
@@ -259,7 +261,9 @@ def test_after_git_gc(machine):
 
 def test_damage_is_named_and_does_not_hold_up_the_rest(machine):
     sound, broken = leaky(machine), leaky(machine)
-    frame = faults.object_path(machine, faults.first_frame(machine, snapshots(machine, broken.id)[0]))
+    frame = faults.object_path(
+        machine, faults.first_frame(machine, snapshots(machine, broken.id)[0])
+    )
     whole = frame.read_bytes()
     faults.flip(frame)
     assert f"session {broken.id} is damaged" in erase(machine, KEY, status=1).stderr
@@ -267,6 +271,19 @@ def test_damage_is_named_and_does_not_hold_up_the_rest(machine):
     faults.overwrite(frame, whole)
     erase(machine, KEY)
     assert holders(machine.home, CORE) == []
+
+
+def test_a_snapshot_that_has_lost_its_ref_is_not_passed_over(machine):
+    leaky(machine)
+    lost = leaky(machine)
+    lost.path.unlink()
+    ref = machine.git("for-each-ref", "--format=%(refname)", f"refs/heads/sessions/*/{lost.id}")
+    machine.git("update-ref", "-d", ref.strip())
+    assert f"session {lost.id} is damaged" in erase(machine, KEY, status=1).stderr
+    machine.run("verify", status=None)
+    erase(machine, KEY)
+    assert holders(machine.home, CORE) == []
+    assert snapshots(machine, lost.id)
 
 
 def test_a_kill_at_any_step_loses_nothing_and_the_next_run_finishes(machine):

@@ -34,7 +34,7 @@ def test_finds_what_only_an_old_snapshot_or_a_pin_holds(machine):
     made.turn("A clean start")
     machine.run("snapshot", made.path)
     assert len(machine.json("secrets")["secrets"]) == 1
-    machine.run("pin", "add", f"DB_PASSWORD={PASSWORD}")
+    machine.run("pin", f"DB_PASSWORD={PASSWORD}")
     made.turn(f"And {invent('npm')}")
     machine.run("snapshot", made.path)
     kinds = [secret["kind"] for secret in machine.json("secrets")["secrets"]]

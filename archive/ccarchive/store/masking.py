@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from ccarchive.store import documents, frames, snapshots, stretches
 from ccarchive.store.branches import Branch
 from ccarchive.store.frames import Frame
+from ccarchive.store.manifest import MAIN
 from ccarchive.store.model import Commit
 from ccarchive.store.repository import Repository
 from ccarchive.store.snapshots import StoredFile, StoredSnapshot
@@ -29,7 +30,7 @@ def masked_tip(
     repository: Repository, branch: Branch, tip: str, mask: Mask, known: str | None = None
 ) -> str:
     """`tip` itself if nothing is to be masked. No ref moves. `known` is a commit that is clean."""
-    if branch.kind not in (*stretches.SNAPSHOT_KINDS, *stretches.DOCUMENT_KINDS):
+    if not stretches.has_words(branch):
         return tip
     commits = list(takewhile(lambda commit: commit.id != known, repository.commits(tip)))
     if not commits:
@@ -74,9 +75,7 @@ class _Masker:
         files = {name: self._file(file) for name, file in old.files.items()}
         manifest = old.manifest.copy()
         manifest["title"] = self.mask.mask_title(manifest["title"])
-        manifest["transcript"] = self._file(old.main).state
-        if files != old.files or manifest != old.manifest:
-            manifest["altered"] = True
+        manifest["transcript"] = files[MAIN].state
         return snapshots.rewritten(old, parent, manifest, files)
 
     def _strings(self, value: Any) -> Any:
@@ -93,6 +92,8 @@ class _Masker:
             self.new_trees[file.tree] = self._tree(file)
         state = file.state.copy()
         tree, state["sha256"] = self.new_trees[file.tree]
+        if tree != file.tree:
+            state["erased"] = True
         return StoredFile(state, tree)
 
     def _tree(self, file: StoredFile) -> tuple[str, str]:

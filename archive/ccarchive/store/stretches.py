@@ -21,9 +21,12 @@ class Stretch(NamedTuple):
     data: bytes
 
 
+def has_words(branch: Branch) -> bool:
+    return branch.kind in (*SNAPSHOT_KINDS, *DOCUMENT_KINDS)
+
+
 def branches_with_words(repository: Repository) -> list[Branch]:
-    kinds = (*SNAPSHOT_KINDS, *DOCUMENT_KINDS)
-    return [branch for branch in repository.all_branches() if branch.kind in kinds]
+    return list(filter(has_words, repository.all_branches()))
 
 
 def of_branch(repository: Repository, branch: Branch, tip: str) -> Iterator[Stretch]:

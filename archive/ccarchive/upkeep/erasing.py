@@ -16,13 +16,13 @@ from ccarchive.base import cache, system
 from ccarchive.base.errors import DamagedError
 from ccarchive.base.home import Home
 from ccarchive.claude import keepers
+from ccarchive.search import database
 from ccarchive.secrets import in_place
 from ccarchive.secrets.eraser import Eraser
 from ccarchive.sessions import erased, holding
-from ccarchive.store import masking, rewrite, stretches
+from ccarchive.store import masking, rewrite, strays, stretches
 from ccarchive.store.branches import Branch
 from ccarchive.store.repository import Repository
-from ccarchive.upkeep import traces
 
 # It lies in the repository, so that one put back from a backup says what is true of itself.
 _PROGRESS = "ccarchive-erased"
@@ -60,11 +60,12 @@ def enforce(repository: Repository) -> list[str]:
             except DamagedError:
                 damaged.add(branch.key)
     if everywhere or changed:
-        traces.drop(repository.home, changed | damaged | _summaries_with(repository.home, eraser))
+        _drop_caches(repository.home, changed | damaged | _summaries_with(repository.home, eraser))
         rewrite.collect(repository)
         for path in own_files(repository.home):
             with suppress(FileNotFoundError):
                 in_place.mask(path, eraser)
+    damaged |= _strays_with(repository, eraser)
     _save(repository, _Progress({erasure.id for erasure in erasures}, damaged, begun=False))
     return sorted(damaged)
 
@@ -72,17 +73,38 @@ def enforce(repository: Repository) -> list[str]:
 def own_files(home: Home) -> Iterator[str]:
     """The plain files that ccarchive has written, and that may quote a session."""
     yield from keepers.files_under(home.path("restored"))
-    for mirror in holding.roots(home):
+    for mirror in [mirror.root for mirror in holding._mirrors(home)]:
         for path in keepers.files_under(mirror):
             with suppress(FileNotFoundError):
                 if os.stat(path).st_nlink == 1:  # or it is still Claude Code's own file
                     yield path
 
 
+def _drop_caches(home: Home, sessions: set[str]) -> None:
+    with home.lock("cache"):
+        cache.drop(home, sessions)
+        database.discard(home)
+        home.delete("cache", r"(catalog|swept|digests)-\d+")
+
+
 def _summaries_with(home: Home, eraser: Eraser) -> set[str]:
     """All else in the caches comes from the archive, but a summary arrives there first."""
     rows = cache.read(home, "summary")
     return {row.session for row in rows if eraser.patches(row.value)}
+
+
+def _strays_with(repository: Repository, eraser: Eraser) -> set[str]:
+    """Snapshots that have lost their ref. `verify` gives them one, and then they can be masked."""
+    keys = set()
+    with repository.shared():
+        for stray in strays.find(repository, []):
+            branch = repository.own(stray.kind, stray.key)
+            if stray.commit and stretches.has_words(branch):
+                with suppress(DamagedError):
+                    held = stretches.of_branch(repository, branch, stray.commit.id)
+                    if any(eraser.patches(stretch.data) for stretch in held):
+                        keys.add(stray.key)
+    return keys
 
 
 def _mask(repository: Repository, branch: Branch, eraser: Eraser) -> bool:

@@ -109,7 +109,7 @@ def _texts(stretch: Stretch) -> dict[str, int]:
     texts: dict[str, int] = {}
     plain: list[bytes] = []
     for number, line in enumerate([*io.BytesIO(stretch.data), b"{}"], stretch.first_line):
-        records, complete = [], False
+        complete = False
         if line.startswith(b"{"):
             records, complete = lines.parse(line)
         if not complete:
@@ -133,10 +133,15 @@ def _strings(records: object) -> Iterator[str]:
             waiting += value
         elif isinstance(value, dict):
             for key, item in value.items():
-                if key in _BINARY_FIELDS and isinstance(item, str) and len(item) > 200:
-                    if " " not in item:
-                        continue
-                waiting.append(detector.as_setting(key, item) or item)
+                if not _is_binary(key, item):
+                    waiting.append(detector.as_setting(key, item) or item)
+
+
+def _is_binary(key: str, value: object) -> bool:
+    """An image, or the signature of a thinking block."""
+    if key not in _BINARY_FIELDS or not isinstance(value, str):
+        return False
+    return len(value) > 200 and " " not in value
 
 
 def _in_branch(repository: Repository, branch: Branch, tip: str) -> list[Secret]:
