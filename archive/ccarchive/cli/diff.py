@@ -1,15 +1,20 @@
 import os
+from collections.abc import Iterable
 
 import click
 
 from ccarchive.api import Archive
 from ccarchive.base.errors import BadInputError, NotFoundError
 from ccarchive.cli import complete, here, output
-from ccarchive.sessions.changes import Diff
-from ccarchive.views import diff as view
-from ccarchive.views import diff_data, labels
-from ccarchive.views.diff import Pointers
+from ccarchive.sessions.diff import Diff
+from ccarchive.views import labels
+from ccarchive.views.diff import data, details, screen
+from ccarchive.views.diff.rows import Pointers
 from ccarchive.views.terminal import argument
+
+_HOW_TO_GET_MORE = (
+    "Find a passage with `ccarchive search`, read it with `ccarchive show --line N`, or use --json."
+)
 
 
 @click.command("diff")
@@ -26,6 +31,7 @@ from ccarchive.views.terminal import argument
     metavar="N",
     help="Which compaction; default: the latest.",
 )
+@click.option("--ask", is_flag=True, help="Let your own Claude judge what was lost (one request).")
 @click.option("--stat", is_flag=True, help="Only the figures.")
 @click.option("--full", is_flag=True, help="Every message, and the summary, in full.")
 @click.option("--html", metavar="FILE", help="Write a self-contained page.")
@@ -35,6 +41,7 @@ from ccarchive.views.terminal import argument
 def command(
     targets: tuple[str, ...],
     number: int | None,
+    ask: bool,
     stat: bool,
     full: bool,
     html: str | None,
@@ -42,46 +49,56 @@ def command(
     redact: bool,
     force: bool,
 ) -> None:
-    """Show what a compaction removed, and which decisions it lost."""
+    """Show what a compaction removed, and which decisions it may have lost."""
     output.only_one(stat=stat, full=full, html=html, as_json=as_json)
     if len(targets) > 2 or (len(targets) == 2 and number):
         raise click.UsageError(
             "Give a session, a file, or two snapshots. -n goes with the first two."
         )
-    change, pointers = (
-        _between(*targets) if len(targets) == 2 else _single("".join(targets), number)
-    )
-    if redact and not html:  # a page masks all that it shows, which is more than the diff holds
-        change = output.masked(change)
-    nothing = not change.compaction and not change.removal.removed
-    if nothing:
-        (output.note if as_json else output.say)(
-            _no_compaction(change, pointers, len(targets) == 2)
-        )
-    if as_json:
-        output.show_json(diff_data.change(change))
-    elif html and not nothing:
+    file = ""
+    if len(targets) == 2:
+        change, pointers = _between(*targets)
+    elif targets and os.path.isfile(os.path.expanduser(targets[0])):
+        file = targets[0]
+        change, pointers = _of_file(file, number)
+    else:
+        change, pointers = _of_session("".join(targets), number)
+
+    if not change.compaction and not change.removed:
+        message = _no_compaction(change, pointers, between=len(targets) == 2)
+        if not as_json:
+            output.say(message)
+            return
+        output.note(message)
+    if ask and change.compaction:
+        from ccarchive.cli import asking  # with its secret detector, a tenth of a diff's time
+
+        change = asking.asked(change, redact)
+    if html:
         from ccarchive.cli import exports  # the renderers take longer to load than a diff takes
 
-        file = ""
-        if len(targets) == 1 and os.path.isfile(os.path.expanduser(targets[0])):
-            file = targets[0]
-        steps = view.next_steps(change, pointers)
+        steps = screen.next_steps(change, pointers)
         exports.change_page(html, change, file, steps, redact, force)
-    elif not nothing:
-        lines = (view.full if full else view.stat if stat else view.screen)(
-            change, pointers, output.columns()
-        )
-        more = (
-            "Find a passage with `ccarchive search`, read it with `ccarchive show --line N`, "
-            "or use --json."
-        )
-        output.show(output.bounded(lines, lambda: more) if output.is_for_model() else lines)
+        return
+    if redact:
+        change = output.masked(change)
+    if as_json:
+        output.show_json(data.change(change))
+    elif full:
+        _show(details.full(change, pointers, output.columns()))
+    elif stat:
+        _show(details.stat(change, pointers, output.columns()))
+    else:
+        _show(screen.screen(change, pointers, output.columns()))
 
 
-def _single(target: str, number: int | None) -> tuple[Diff, Pointers]:
-    if os.path.isfile(os.path.expanduser(target)):
-        return _of_file(target, number)
+def _show(lines: Iterable[str]) -> None:
+    if output.is_for_model():
+        lines = output.bounded(lines, lambda: _HOW_TO_GET_MORE)
+    output.show(lines)
+
+
+def _of_session(target: str, number: int | None) -> tuple[Diff, Pointers]:
     if target.endswith(".jsonl"):
         raise NotFoundError(
             f"There is no file {target}. If its session is archived, give the session's id."
@@ -91,7 +108,7 @@ def _single(target: str, number: int | None) -> tuple[Diff, Pointers]:
     label = archive.label(change.session, change.agent)
     again, before = argument(label), None
     if change.compaction:
-        number = change.compaction["number"]
+        number = change.compaction.number
         if number != change.total:
             again += f" -n {number}"
         if not change.lines_of:
@@ -125,10 +142,10 @@ def _no_compaction(change: Diff, pointers: Pointers, between: bool) -> str:
             "No compaction lies between these snapshots, and nothing left the "
             f"context.\n`ccarchive log {argument(pointers.label)}` lists the compactions."
         )
-    if unreadable := change.removal.unreadable:
+    if change.removal.unreadable:
         return (
             f"No compaction was found in what could be read of session {pointers.label}.\n"
-            f"{labels.unreadable(unreadable)}\n"
+            f"{labels.unreadable(change.removal.unreadable)}\n"
             f"To read the rest: ccarchive show {pointers.diff}"
         )
     return (

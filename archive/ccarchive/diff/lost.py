@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ccarchive.diff.digest import Chapter, spoken_in
@@ -14,7 +13,7 @@ from ccarchive.diff.judge.model import Model, shipped
 from ccarchive.diff.judge.reading import read
 from ccarchive.diff.judge.summary import Summary
 from ccarchive.diff.judge.terms import Span
-from ccarchive.diff.judge.verdicts import standing_weights, verdict
+from ccarchive.diff.judge.verdicts import LIKELY, Verdict, standing_weights, verdict
 from ccarchive.diff.said import Said
 
 _QUOTED_WHOLE = 600
@@ -27,7 +26,7 @@ class Lost(NamedTuple):
     question: str
     session: str
     went_at: int
-    score: float = 0  # the chance that it is a decision and that the summary lacks it
+    score: float  # the chance that it is a decision and that the summary lacks it
 
     @property
     def excerpt(self) -> str:
@@ -35,6 +34,9 @@ class Lost(NamedTuple):
         if len(self.said.text) <= _QUOTED_WHOLE:
             return self.said.text
         return prose.excerpt(self.said.text, self.missing, _QUOTED_WHOLE)
+
+    def rank(self) -> tuple[bool, float]:
+        return not self.decision, -self.score
 
 
 class Losses(NamedTuple):
@@ -47,6 +49,10 @@ class Losses(NamedTuple):
         return [item for item in self.lost if item.decision]
 
     @property
+    def others(self) -> list[Lost]:
+        return [item for item in self.lost if not item.decision]
+
+    @property
     def undecidable(self) -> list[Said]:
         return [item.said for item in self.unchecked]
 
@@ -57,56 +63,67 @@ class Losses(NamedTuple):
 
 def losses(chapters: Sequence[Chapter], model: Model | None = None) -> Losses:
     """What the last chapter's compaction leaves the model without."""
-    model = model or shipped()
-    thresholds = model.thresholds
-    spoken = spoken_in(chapters)
-    last = len(chapters) - 1
-    if not chapters[last].digest.summary:
-        return Losses([], [], len(spoken))
-    weights = standing_weights(spoken)
-
-    @cache
-    def comparison(index: int) -> Comparison:
-        digest = chapters[index].digest
-        so_far = spoken[: bisect_right(spoken, index, key=lambda one: one.chapter)]
-        return Comparison(so_far, Summary(digest.summary, digest.kept), index)
-
-    def went_at(position: int) -> int:
-        for index in range(spoken[position].chapter, last):
-            if not chapters[index].digest.summary:
-                continue
-            then = verdict(comparison(index), position, weights[position], model)
-            if then.lost >= thresholds.lost:
-                return chapters[index].number
-        return chapters[last].number
-
+    trial = _Trial(chapters, model or shipped())
     lost, unchecked = [], []
-    kept_lines = set(chapters[last].digest.kept_lines)
-    for position, (said, reading, chapter) in enumerate(spoken):
-        if chapter == last and said.line in kept_lines:
-            continue
-        weight = weights[position]
-        found = verdict(comparison(last), position, weight, model)
-        if found.comparable and found.lost < thresholds.lost:
-            continue
-        item = Lost(
+    for position, found in trial.verdicts():
+        if not found.comparable:
+            item = trial.item(position, found)
+            unchecked.append(item._replace(decision=trial.weights[position] >= LIKELY))
+        elif found.lost >= trial.model.thresholds.lost:
+            lost.append(trial.item(position, found))
+    return Losses(sorted(lost, key=Lost.rank), sorted(unchecked, key=Lost.rank), len(trial.spoken))
+
+
+def candidates(chapters: Sequence[Chapter], model: Model | None = None) -> list[Lost]:
+    """Everything that left the context, oldest first, as it would be listed if it were lost."""
+    trial = _Trial(chapters, model or shipped())
+    return [trial.item(position, found) for position, found in trial.verdicts()]
+
+
+class _Trial:
+    def __init__(self, chapters: Sequence[Chapter], model: Model) -> None:
+        self.chapters, self.model = chapters, model
+        self.last = len(chapters) - 1
+        self.spoken = spoken_in(chapters)
+        self.weights = standing_weights(self.spoken)
+        self._comparisons: dict[int, Comparison] = {}
+
+    def verdicts(self) -> Iterator[tuple[int, Verdict]]:
+        digest = self.chapters[self.last].digest
+        if not digest.summary:
+            return
+        stayed = set(digest.kept_lines)
+        for position, one in enumerate(self.spoken):
+            if one.chapter < self.last or one.said.line not in stayed:
+                yield position, self._verdict(position, self.last)
+
+    def item(self, position: int, found: Verdict) -> Lost:
+        said, reading, chapter = self.spoken[position]
+        return Lost(
             said=said,
             missing=found.missing or [(0, len(said.text))],
-            decision=found.is_rule or found.score >= thresholds.decision,
+            decision=found.is_rule or found.score >= self.model.thresholds.decision,
             question=reading.question,
-            session=chapters[chapter].session,
-            went_at=went_at(position),
+            session=self.chapters[chapter].session,
+            went_at=self.chapters[self._first_without(position)].number,
             score=round(found.score, 4),
         )
-        if found.comparable:
-            lost.append(item)
-        else:
-            unchecked.append(item._replace(decision=weight >= 0.5))
-    return Losses(sorted(lost, key=_rank), sorted(unchecked, key=_rank), len(spoken))
 
+    def _first_without(self, position: int) -> int:
+        """The first chapter whose summary lacks it. Few things outlast two, so this is short."""
+        for index in range(self.spoken[position].chapter, self.last):
+            has_summary = self.chapters[index].digest.summary
+            if has_summary and self._verdict(position, index).lost >= self.model.thresholds.lost:
+                return index
+        return self.last
 
-def _rank(item: Lost) -> tuple[bool, float]:
-    return not item.decision, -item.score
+    def _verdict(self, position: int, index: int) -> Verdict:
+        if index not in self._comparisons:
+            digest = self.chapters[index].digest
+            end = bisect_right(self.spoken, index, key=lambda one: one.chapter)
+            summary = Summary(digest.summary, digest.kept)
+            self._comparisons[index] = Comparison(self.spoken[:end], summary, index)
+        return verdict(self._comparisons[index], position, self.weights[position], self.model)
 
 
 def standing(everything: list[Said]) -> list[tuple[Said, list[Span]]]:

@@ -11,9 +11,9 @@ from ccarchive.diff.judge.evidence import Comparison, Spoken
 from ccarchive.diff.judge.model import Model, shipped
 from ccarchive.diff.judge.summary import Summary
 from ccarchive.diff.judge.terms import Span
-from ccarchive.diff.judge.verdicts import standing_weights, verdict
+from ccarchive.diff.judge.verdicts import LIKELY, standing_weights, verdict
 
-DECISION = 0.5  # with no summary, a score from which a message is more likely a decision than not
+DECISION = LIKELY  # with no summary, the score from which a quotation is probably a decision
 _MOST_COMPARED = 150  # more than a hook's output holds; it bounds the time a long session takes
 _ROOM, _ROOM_FOR_DECISION = 400, 1200
 

@@ -34,7 +34,7 @@ def said_in(messages: Sequence[Record]) -> list[Said]:
             asked, asked_line = record.text, record.line
         for route, text, question in record.said:
             if route == "prompt" and not record.results:
-                question = _end_of(asked)
+                question = end_of(asked, _ASKED_LENGTH)
             reply, tools = _response(messages[index + 1 : index + 1 + _RECORDS_AFTER])
             where = (record.line, record.uuid, record.time)
             found.append(Said(*where, route, text, question, asked_line, reply, tools))
@@ -63,7 +63,7 @@ def start_of(text: str, length: int) -> str:
     return re.sub(f"^{_PART_OF_A_WORD}", "", backwards)[::-1].rstrip()
 
 
-def _end_of(reply: str) -> str:
-    if len(reply) <= _ASKED_LENGTH:
-        return reply
-    return re.sub(f"^{_PART_OF_A_WORD}", "", reply[-_ASKED_LENGTH:])
+def end_of(text: str, length: int) -> str:
+    if len(text) <= length:
+        return text
+    return re.sub(f"^{_PART_OF_A_WORD}", "", text[-length:])

@@ -2,51 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from ccarchive.base.errors import BadInputError
 from ccarchive.base.home import Home
 from ccarchive.diff import facts, lost, removal
 from ccarchive.diff.digest import Chapter, digest
-from ccarchive.diff.facts import Facts
-from ccarchive.diff.lost import Losses, Lost
+from ccarchive.diff.findings import Finding, findings
+from ccarchive.diff.lost import Losses
 from ccarchive.diff.removal import Removal
-from ccarchive.sessions.chapters import Chapters
+from ccarchive.sessions import opinions
+from ccarchive.sessions.chapters import Chapters, identity
+from ccarchive.sessions.compaction import compactions_of
+from ccarchive.sessions.diff import Diff as Diff
+from ccarchive.sessions.memo import Memo
 from ccarchive.sessions.threads import ArchivedThread, Thread
 from ccarchive.store.manifest import CompactionState
-from ccarchive.transcript.records import Record
+from ccarchive.transcript import given_back
+from ccarchive.transcript.counts import Check
 
 
-@dataclass(frozen=True)
-class Diff:
-    session: str
-    agent: str | None
-    title: str
-    removal: Removal
-    facts: Facts
-    compaction: CompactionState | None = None
-    total: int = 0
-    spans: list[int] = field(default_factory=list)  # the compactions, if more than one
-    losses: Losses = field(default_factory=lambda: Losses([], [], 0))
-    lines_of: str = ""  # the session that the lines refer to, if not this one
-    unavailable: bool = False
-    incomplete: bool = False
-
-    @property
-    def removed(self) -> tuple[Record, ...]:
-        return tuple(self.removal.removed)
-
-    @property
-    def kept(self) -> tuple[Record, ...]:
-        return tuple(self.removal.kept)
-
-    @property
-    def summary(self) -> str:
-        return self.removal.summary
-
-    @property
-    def lost(self) -> tuple[Lost, ...]:
-        return tuple(self.losses.lost)
+class _Judgement(NamedTuple):
+    losses: Losses
+    findings: list[Finding]
 
 
 def of_thread(home: Home, thread: Thread, number: int | None = None) -> Diff:
@@ -56,17 +35,22 @@ def of_thread(home: Home, thread: Thread, number: int | None = None) -> Diff:
     compaction = thread.compaction(number)
     chapters = Chapters(home, thread)
     found = chapters.removal(compaction)
-    if not found.before and (parent := chapters.parent_of(compaction)):
-        inherited = _of_compaction(*parent, parent[0].removal(parent[1]))
-        return replace(
-            inherited,
-            session=thread.session,
-            title=thread.title,
-            compaction=compaction,
-            total=len(thread.compactions),
-            lines_of=inherited.session,
-        )
-    return _of_compaction(chapters, compaction, found)
+    parent = None
+    if not found.before:
+        parent = chapters.parent_of(compaction)
+    if not parent:
+        return opinions.recalled(home, _of_compaction(chapters, compaction, found))
+    ancestors, original = parent
+    inherited = _of_compaction(ancestors, original, ancestors.removal(original))
+    change = replace(
+        inherited,
+        session=thread.session,
+        title=thread.title,
+        compaction=compactions_of(home, thread)[compaction["number"] - 1],
+        total=len(thread.compactions),
+        lines_of=inherited.session,
+    )
+    return opinions.recalled(home, change)
 
 
 def between(
@@ -81,50 +65,84 @@ def between(
     numbers = [c["number"] for c in later.compactions if c["paired"] and c["uuid"] not in passed]
     if not numbers:
         before, after = removal.current(earlier.transcript()), removal.current(later.transcript())
-        still = {(record.uuid, record.text) for record in after.kept}
-        gone = [record for record in before.kept if (record.uuid, record.text) not in still]
-        emptied = {record.uuid for record in after.cleared}
-        kept = [record for record in before.kept if (record.uuid, record.text) in still]
-        cleared = {record for record in gone if record.uuid in emptied}
-        return _without_compaction(later, Removal(gone, kept, cleared=cleared))
+        return _without_compaction(later, _difference(before, after))
     diffs = [of_thread(home, newest, number) for number in numbers]
     last = diffs[-1]
     if len(diffs) == 1:
         return last
-    whole = replace(
-        last.removal,
-        removed=[record for one in diffs for record in one.removal.removed],
-        cleared={record for one in diffs for record in one.removal.cleared},
-        unreadable=sum(one.removal.unreadable for one in diffs),
-    )
+    whole = _joined([one.removal for one in diffs])
     known = facts.facts_in(whole.removed, whole.before, [])
     return replace(
         last,
         removal=whole,
         facts=known._replace(open_tasks=last.facts.open_tasks),
-        spans=numbers,
+        spans=tuple(numbers),
         incomplete=last.incomplete or any(one.unavailable for one in diffs[:-1]),
     )
 
 
+def _difference(before: Removal, after: Removal) -> Removal:
+    still = {(record.uuid, record.text) for record in after.kept}
+    gone = [record for record in before.kept if (record.uuid, record.text) not in still]
+    kept = [record for record in before.kept if (record.uuid, record.text) in still]
+    emptied = {record.uuid for record in after.cleared}
+    return Removal(gone, kept, cleared={record for record in gone if record.uuid in emptied})
+
+
+def _joined(removals: list[Removal]) -> Removal:
+    disagreements = tuple(found for one in removals for found in one.check.disagreements)
+    return replace(
+        removals[-1],
+        removed=[record for one in removals for record in one.removed],
+        cleared={record for one in removals for record in one.cleared},
+        unreadable=sum(one.unreadable for one in removals),
+        check=Check(sum(one.check.replies for one in removals), disagreements),
+    )
+
+
 def _of_compaction(chapters: Chapters, compaction: CompactionState, found: Removal) -> Diff:
-    thread, number = chapters.thread, compaction["number"]
+    home, thread, number = chapters.home, chapters.thread, compaction["number"]
     history = [*chapters.before(number), Chapter(thread.session, number, digest(found))]
-    losses = lost.losses(history)
     chapters.save()
+    judgement = _judgement(chapters, compaction, history)
     tasks = [event for chapter in history for event in chapter.digest.work.tasks]
+    transcript = thread.transcript(compaction)
+    after = transcript.opening(transcript.index_of(compaction["uuid"]) or 0)
     return Diff(
         session=thread.session,
         agent=thread.agent,
         title=thread.title,
         removal=found,
         facts=facts.facts_in(found.removed, found.before, tasks),
-        compaction=compaction,
+        compaction=compactions_of(home, thread)[number - 1],
         total=len(thread.compactions),
-        losses=losses,
+        losses=judgement.losses,
+        findings=tuple(judgement.findings),
+        given_back=tuple(given_back.found_in(after)),
         unavailable=not found.before,
         incomplete=chapters.incomplete or thread.history(compaction).gap,
+        history=lambda: history,
     )
+
+
+def _judgement(
+    chapters: Chapters, compaction: CompactionState, history: list[Chapter]
+) -> _Judgement:
+    last = history[-1].digest
+
+    def judge() -> _Judgement:
+        if not last.summary:
+            return _Judgement(lost.losses(history), [])
+        return _Judgement(lost.losses(history), findings(history, last.summary, last.kept))
+
+    if any(chapter.session != chapters.thread.session for chapter in history):
+        return judge()  # cached under this session, another's words would outlive its `forget`
+    sizes = [len(chapter.digest.said) for chapter in history]
+    basis = f"{identity(compaction)} {sizes} {len(last.kept)} {len(last.summary)}"
+    memo = Memo(chapters.home, chapters.thread, "judgement")
+    judgement = memo.value(str(compaction["number"]), basis, _Judgement, judge)
+    memo.save()
+    return judgement
 
 
 def _without_compaction(thread: Thread, found: Removal) -> Diff:

@@ -10,7 +10,7 @@ from ccarchive.diff.judge.cues import asks, cues_in, is_plain_rule
 from ccarchive.diff.said import Said, start_of
 
 _OPENING = 240
-_TERSE = 4  # a reply with no more terms than this means little on its own
+_TERSE = 3  # a reply with no more terms than this means little on its own
 _LONGEST_PART = 150
 _ANSWERS = frozenset({"assent", "dissent", "pick"})
 _LABEL = re.compile(
@@ -33,6 +33,8 @@ def question(said: Said) -> str:
     option = chosen_option(said)
     opening = said.text[:_OPENING]
     terse = len(terms.terms(opening)) <= _TERSE and not asks(opening)
+    if is_plain_rule(opening):
+        terse = False
     if not (option or terse or _answers(opening)):
         return ""
     if len(asked) > 1 and len(re.findall(r"(?<!\S)\(?[1-9][.)] ", said.text)) > 1:

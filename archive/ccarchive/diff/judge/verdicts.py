@@ -10,6 +10,7 @@ from ccarchive.diff.judge.model import Model
 from ccarchive.diff.judge.reversals import reversals
 from ccarchive.diff.judge.terms import Span
 
+LIKELY = 0.5  # from this weight, a message is more likely a decision than not
 _ABSENT_RULE = 0.7  # the least chance of loss for a plain rule of which there is hardly a trace
 _HELD = 0.1  # the most for a message whose every clause stands in the summary
 
