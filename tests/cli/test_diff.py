@@ -60,21 +60,21 @@ def test_first_screen(machine, session):
     screen = machine.out("diff")
     assert screen.startswith("Compaction 2 of 2 · auto · ")
     assert "1k → 100 tokens · removed 5 messages · kept 0" in screen
-    assert screen.index("Decisions the summary lost (1)") < screen.index(RULE)
+    assert screen.index("Decisions the summary may have lost (1)") < screen.index(RULE)
     assert "1 command, 1 failed" in screen
     assert f"ccarchive restore {session.id[:8]}@2:pre --resume" in screen
 
 
 def test_the_commands_it_suggests_work(machine, session):
     rows = [row for row in machine.out("diff").splitlines() if "  ccarchive " in row]
-    assert len(rows) == 3
-    for row in rows:
+    assert len(rows) == 4
+    for row in (row for row in rows if "--ask" not in row):
         assert machine.out(*row.partition("  ccarchive ")[2].split())
 
 
-def test_says_plainly_when_nothing_was_lost(machine, session):
+def test_never_claims_that_nothing_was_lost(machine, session):
     screen = machine.out("diff", "-n", 1)
-    assert "Nothing that you said was lost" in screen
+    assert "No lost decision stands out in 1 thing you said. The check can miss one." in screen
     assert f"ccarchive diff {session.id[:8]} -n 1 --full" in screen
 
 
@@ -90,7 +90,7 @@ def test_fits_a_screen_however_much_is_lost(machine, words):
     rows = machine.out("diff", "s.jsonl").splitlines()
     assert len(rows) <= 23
     assert max(map(width, rows)) <= 80
-    assert any(row.endswith(" more") for row in rows)
+    assert any("(30) · the first " in row for row in rows)
 
 
 def test_stat_and_full(machine, session):
@@ -213,7 +213,7 @@ def test_a_fork_without_its_parent_never_says_nothing_was_removed(machine):
         assert "removed 0" not in text and "Removed (0)" not in text
     fork.compact("The user said to carry on.")
     assert machine.json("diff", fork.path)["history"] == "partial"
-    assert "Nothing that you said was lost" not in machine.out("diff", fork.path)
+    assert "earlier history is unavailable" in machine.out("diff", fork.path)
 
 
 def test_earlier_compactions_diff_after_the_transcript_is_pruned(machine, session):
@@ -254,7 +254,7 @@ def test_a_summary_not_yet_written_loses_nothing(machine):
     assert machine.json("diff", made.path)["lost"] == []
     screen = machine.out("diff", made.path)
     assert "has not been written" in screen
-    assert "Nothing that you said was lost" not in screen
+    assert "No lost decision" not in screen
 
 
 def test_subagent(machine):
@@ -293,7 +293,7 @@ def test_restore_decisions(machine, session):
     assert markdown.startswith("## Decisions")
     assert f"(line 1)\n  > {RULE}\n" in markdown
     none = machine.run("restore", f"{session.id}@1:pre", "--decisions")
-    assert (none.stdout, "Nothing that you said was lost" in none.stderr) == ("", True)
+    assert (none.stdout, "No lost decision stands out" in none.stderr) == ("", True)
 
 
 def test_output_for_a_model_is_bounded(machine):

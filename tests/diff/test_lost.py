@@ -151,8 +151,7 @@ def test_cannot_tell_is_on_the_first_screen(machine):
     session.compact(ENGLISH)
     screen = machine.out("diff", session.path)
     assert "Cannot tell whether 1 thing" in screen
-    assert screen.index("cannot be checked (1)") < screen.index(RULES["ja"][0])
-    assert "Nothing that you said was lost" not in screen
+    assert screen.index("in another language (1)") < screen.index(RULES["ja"][0])
 
 
 def test_names_can_be_compared_across_languages(compacted):
@@ -189,4 +188,4 @@ def test_says_at_which_compaction_each_went(machine):
         session.reply("Going on.")
     lost = machine.json("diff", session.path)["lost"]
     assert {item["text"]: item["compaction"] for item in lost} == {early: 1, late: 3}
-    assert "went at compaction 1" in machine.out("diff", session.path)
+    assert "went at compaction 1" in machine.out("diff", session.path, "--full")

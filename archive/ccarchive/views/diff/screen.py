@@ -49,7 +49,7 @@ def next_steps(change: Diff, pointers: Pointers) -> dict[str, str]:
     if not all(map(change.was_given_back, change.losses.decisions)):
         steps["decisions"] = f"ccarchive restore {pointers.before} --decisions"
     if change.facts.edited:
-        steps["edited"] = f"ccarchive files --session {argument(change.session[:8])}"
+        steps["edited"] = f"ccarchive files --session {argument(pointers.label.partition('/')[0])}"
     if not change.agent:
         steps["go back"] = f"ccarchive restore {pointers.before} --resume"
     return steps

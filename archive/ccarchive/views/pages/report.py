@@ -13,6 +13,7 @@ from ccarchive.sessions.changes import Diff
 from ccarchive.sessions.transcript import Transcript
 from ccarchive.views import cards, labels
 from ccarchive.views.cards import Card
+from ccarchive.views.diff import wording
 from ccarchive.views.pages.exchanges import Exchange, Exchanges
 
 
@@ -104,8 +105,8 @@ def gather(
     groups = _groups(change, own, exchanges)
     return Report(
         title=change.title or change.session,
-        subtitle=[*labels.heading(change), *labels.totals(change), f"session {change.session}"],
-        caveats=list(labels.caveats(change)),
+        subtitle=[*wording.heading(change), *wording.totals(change), f"session {change.session}"],
+        caveats=list(wording.caveats(change)),
         bars=_bars(change),
         verdict=_verdict(change),
         groups=[group for group in groups if group.items],
@@ -153,7 +154,7 @@ def _lost_item(lost: Lost, own: str, exchanges: Exchanges) -> Item:
 
 def _facts(change: Diff, exchanges: Exchanges) -> list[tuple[str, list[Pointer]]]:
     groups = []
-    for heading, facts in labels.fact_groups(change):
+    for heading, facts in wording.fact_groups(change):
         pointers = [Pointer(f.text, f.line, exchanges.anchor_of_line(f.line)) for f in facts]
         groups.append((heading, pointers))
     return groups
@@ -162,7 +163,7 @@ def _facts(change: Diff, exchanges: Exchanges) -> list[tuple[str, list[Pointer]]
 def _verdict(change: Diff) -> str:
     if change.unavailable or not change.compaction or change.losses.decisions:
         return ""
-    return labels.verdict(change)
+    return wording.verdict(change)
 
 
 def _bars(change: Diff) -> dict[str, dict[str, int]]:
