@@ -1,13 +1,17 @@
-"""Real git servers on loopback: `git http-backend` behind a password, and `git daemon`."""
+"""Servers on loopback: `git http-backend` behind a password, a proxy, and `git daemon`."""
 
 import base64
 import os
+import select
 import socket
+import ssl
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import BaseRequestHandler
+from urllib.parse import urlsplit
 
 USER, PASSWORD = "user", "not-a-real-password"
 
@@ -18,13 +22,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         body = self._body()
+        self.server.authorizations.append(self.headers.get("Authorization"))
         expected = base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
         if self.headers.get("Authorization") != f"Basic {expected}":
             self.send_response(401)
             self.send_header("WWW-Authenticate", 'Basic realm="git"')
             self.end_headers()
             return
-        path, _, query = self.path.partition("?")
+        _, _, path, query, _ = urlsplit(self.path)  # through a proxy it comes as a whole URL
         self.server.received += len(body)
         environment = {
             "PATH": os.environ["PATH"],
@@ -35,6 +40,7 @@ class _Handler(BaseHTTPRequestHandler):
             "REQUEST_METHOD": self.command,
             "PATH_INFO": path,
             "QUERY_STRING": query,
+            "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
             "CONTENT_TYPE": self.headers.get("Content-Type", ""),
         }
         answer = subprocess.run(
@@ -61,17 +67,70 @@ class _Handler(BaseHTTPRequestHandler):
         return b"".join(chunks)
 
 
+class _Proxy(BaseRequestHandler):
+    """Whatever it is asked for, it leads to the one server that it was made for."""
+
+    def handle(self):
+        self.server.connections += 1
+        first = self.request.recv(1 << 16)
+        with socket.create_connection(self.server.target) as far:
+            if first.startswith(b"CONNECT"):
+                self.request.sendall(b"HTTP/1.0 200 OK\r\n\r\n")
+            else:
+                far.sendall(first)
+            other = {far: self.request, self.request: far}
+            with suppress(ConnectionError):
+                while True:
+                    ready = select.select(list(other), [], [])[0][0]
+                    data = ready.recv(1 << 16)
+                    if not data:
+                        return
+                    other[ready].sendall(data)
+
+
 @contextmanager
-def http(root):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-    server.root, server.received, server.sent = root, 0, 0
-    server.url = f"http://127.0.0.1:{server.server_port}"
+def _serving(server):
     threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
     try:
         yield server
     finally:
         server.shutdown()
         server.server_close()
+
+
+def http(root, certificate=None):
+    """With the path for a new self-signed `certificate`, https."""
+    server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+    server.root, server.received, server.sent, server.authorizations = root, 0, 0, []
+    server.url = f"http://127.0.0.1:{server.server_port}"
+    if certificate:
+        key = certificate.with_suffix(".key")
+        request = [
+            "openssl",
+            "req",
+            "-x509",
+            "-newkey",
+            "rsa:2048",
+            "-nodes",
+            "-days",
+            "2",
+            "-subj",
+            "/CN=127.0.0.1",
+        ]
+        files = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+        subprocess.run([*request, *files], check=True, capture_output=True)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate, key)
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.url = server.url.replace("http", "https")
+    return _serving(server)
+
+
+def proxy(target):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), _Proxy)
+    server.target, server.connections = target.server_address, 0
+    server.address = f"127.0.0.1:{server.server_port}"
+    return _serving(server)
 
 
 @contextmanager

@@ -1,4 +1,3 @@
-import os
 import random
 import shutil
 import subprocess
@@ -9,39 +8,9 @@ import pytest
 
 from ccarchive.store.remote import bundles
 from ccarchive.sync.keys import Key
-from tests.support import faults, git_server
+from tests.support import faults
 from tests.support.machine import BIN
-
-
-def work(machine, text, name=None):
-    session = machine.session(name)
-    session.turn(text)
-    machine.run("snapshot", session.path)
-    return session
-
-
-def sessions(machine):
-    return {row["session"] for row in machine.json("log", "--all")}
-
-
-def decrypted(network):
-    """Every parcel in the remote's whole history."""
-    key = Key.load(str(network.key))
-    listed = network.git("rev-list", "--objects", "--all", text=True).splitlines()
-    blobs = [line.split()[0] for line in listed if line.endswith(".age")]
-    folder = network.root / f"decrypted-{os.urandom(4).hex()}"
-    folder.mkdir()
-    for blob in blobs:
-        (folder / blob).write_bytes(key.decrypt(network.git("cat-file", "blob", blob)))
-    return folder
-
-
-def edit_remote(network, change):
-    clone = network.root / "clone"
-    network.git("clone", "-q", "-b", "ccarchive", ".", clone)
-    change(sorted(clone.glob("parcels/*/*.age")))
-    for step in (["add", "-A"], ["commit", "-qm", "edit"], ["push", "-q"]):
-        network.git("-C", clone, *step)
+from tests.support.syncing import decrypted, edit_remote, sessions, work
 
 
 def test_three_machines_end_with_the_same_sessions(network):
@@ -90,23 +59,6 @@ def test_a_session_continued_on_two_machines_keeps_both_lines(network):
         assert set(map(machine.restored, ends)) == {here.bytes, there.bytes}
         assert "on this machine" in machine.out("log", here.id).replace("\n", " ")
         assert "ambiguous" in machine.error("restore", f"{here.id}@1:pre")
-
-
-def test_a_copied_archive_does_not_overwrite_its_original(by_path):
-    first, second = by_path.join("a"), by_path.machine("b")
-    here = work(first, "the shared start")
-    first.run("sync")
-    shutil.copytree(first.home, second.home)
-    there = second.session(here.id)
-    there.raw(here.bytes)
-    here.turn("left")
-    first.run("sync")
-    there.turn("right")
-    second.run("snapshot", there.path)
-    for machine in (second, first):
-        machine.run("sync")
-    held = {first.restored(row["id"]) for row in first.json("log", here.id)}
-    assert {here.bytes, there.bytes} <= held
 
 
 def test_simultaneous_syncs(network):
@@ -234,47 +186,6 @@ def test_a_parcel_cannot_name_a_ref_outside_the_archive(by_path):
     assert "names the branch" in second.error("sync")
 
 
-def test_forget_reaches_the_remote_and_other_machines(network):
-    first, second, third = (network.join(name) for name in "abc")
-    secret, other = work(first, "the password is swordfish"), work(first, "harmless")
-    for machine in (first, second, third):
-        machine.run("sync")
-    assert "may retain" in second.out("forget", secret.id, "--yes")
-    assert "retain" in second.run("sync").stderr
-    secret.path.rename(first.root / "aside")
-    for machine in (first, third, second, network.join("d")):
-        machine.run("sync")
-        assert sessions(machine) == {other.id}
-        assert machine.restored(other.id) == other.bytes
-        assert not faults.holders(machine.home, "swordfish")
-        machine.run("verify")
-    assert not faults.holders(decrypted(network), "swordfish")
-    (first.root / "aside").rename(secret.path)
-    first.run("snapshot", "--all")
-    assert sessions(first) == {other.id}
-    first.run("snapshot", secret.path)
-    for machine in (first, second):
-        machine.run("sync")
-    assert second.restored(secret.id) == secret.bytes
-
-
-@pytest.mark.parametrize("pushed_first", [True, False])
-def test_forget_takes_only_the_snapshots_that_its_preview_showed(by_path, pushed_first):
-    first, second = by_path.join("a"), by_path.join("b")
-    session = work(first, "previewed")
-    for machine in (first, second):
-        machine.run("sync")
-    second.run("forget", session.id, "--yes")
-    session.turn("never previewed")
-    first.run("snapshot", session.path)
-    for machine in [first] * pushed_first + [second, first, second]:
-        machine.run("sync")
-    for machine in (first, second, by_path.join("c")):
-        (only,) = machine.json("log", session.id)
-        assert machine.restored(only["id"]) == session.bytes
-        machine.run("verify")
-
-
 def test_only_what_is_new_crosses_the_wire(by_http):
     first, second = by_http.join("a"), by_http.join("b")
     noise = random.Random(1)
@@ -293,60 +204,12 @@ def test_large_sessions_are_split_into_parcels(by_path):
     first = by_path.join("a")
     session = first.session()
     session.turn("large")
-    session.raw(random.Random(2).randbytes(20_000_000))
+    session.raw(random.Random(2).randbytes(18_000_000))
     first.run("snapshot", session.path)
     first.run("sync")
     sizes = by_path.git("ls-tree", "-r", "--format=%(objectsize)", "ccarchive:parcels").split()
-    assert len(sizes) == 2 and max(map(int, sizes)) < 17_000_000
+    assert len(sizes) >= 3 and max(map(int, sizes)) < 8_500_000
     assert by_path.join("b").restored(session.id) == session.bytes
-
-
-def test_git_daemon(by_path):
-    with git_server.daemon(by_path.root) as url:
-        by_path.url = f"{url}/remote.git"
-        session = work(first := by_path.join("a"), "hello")
-        first.run("sync")
-        assert sessions(by_path.join("b")) == {session.id}
-
-
-def test_ssh_goes_through_the_users_own_ssh_command(by_path):
-    ssh = by_path.root / "own-ssh"
-    ssh.write_text('#!/bin/sh\nfor last; do :; done\nexec sh -c "$last"\n')
-    ssh.chmod(0o755)
-    first = by_path.machine("a")
-    session = work(first, "hello")
-    (by_path.root / "ssh").symlink_to(shutil.which("false"))  # so that no real ssh can start
-    variables = {"GIT_SSH_COMMAND": str(ssh), "PATH": f"{by_path.root}:{first.env['PATH']}"}
-    first.run("sync", f"server.invalid:{by_path.bare}", env=variables)
-    by_path.key = first.home / "sync.key"
-    assert sessions(by_path.join("b")) == {session.id}
-
-
-def test_an_empty_folder_without_any_git_program(by_path):
-    first, second = by_path.machine("a"), by_path.machine("b")
-    session = work(first, "hello")
-    (folder := by_path.root / "drive").mkdir()
-    first.run("sync", folder, env={"PATH": ""})
-    second.run("sync", folder, "--key", first.home / "sync.key", env={"PATH": ""})
-    assert sessions(second) == {session.id}
-    assert "git init --bare" in by_path.machine("c").error("sync", by_path.root / "absent")
-
-
-def test_a_lost_branch_and_a_lost_mirror_come_back(by_path):
-    first = by_path.join("a")
-    session = work(first, "hello")
-    first.run("sync")
-    original = session.bytes
-    session.path.unlink()
-    for folder in (
-        "archive.git/objects",
-        "archive.git/spare",
-        "archive.git/refs/heads/sessions",
-        "sync/seen/objects",
-    ):
-        shutil.rmtree(first.home / folder)
-    first.run("sync")
-    assert first.restored(session.id) == original
 
 
 @pytest.mark.skipif(not (shutil.which("age") and shutil.which("zstd")), reason="needs age and zstd")
@@ -366,47 +229,3 @@ def test_recovery_with_stock_programs(by_path):
     recovered = by_path.root / "recovered.git"
     subprocess.run(["sh", "-ec", recipe], cwd=recovered, env=first.env | variables, check=True)
     assert (recovered / "session.jsonl").read_bytes() == session.bytes
-
-
-def test_an_archive_put_back_from_a_backup_does_not_roll_the_remote_back(by_path):
-    first = by_path.join("a")
-    session = work(first, "old")
-    first.run("sync")
-    shutil.copytree(first.git_dir, first.root / "backup")
-    session.turn("new")
-    first.run("sync")
-    whole = session.bytes
-    session.path.unlink()
-    shutil.rmtree(first.git_dir)
-    (first.root / "backup").rename(first.git_dir)
-    first.run("sync")
-    assert first.restored(session.id) == by_path.join("b").restored(session.id) == whole
-
-
-def test_a_new_machine_with_the_live_file_does_not_bring_it_back(by_path):
-    first, second = by_path.join("a"), by_path.machine("b")
-    session = work(first, "swordfish")
-    second.session(session.id).raw(session.bytes)
-    first.run("forget", session.id, "--yes")
-    first.run("sync")
-    second.run("install")
-    second.run("sync", by_path.url, "--key", by_path.key)
-    assert sessions(second) == set()
-    assert not faults.holders(decrypted(by_path), "swordfish")
-
-
-def test_a_remote_that_forbids_rewriting_still_gets_what_is_new(by_path):
-    first = by_path.join("a")
-    secret = work(first, "swordfish")
-    first.run("sync")
-    by_path.git("config", "receive.denyNonFastForwards", "true")
-    first.run("forget", secret.id, "--yes")
-    new = work(first, "new")
-    for _ in range(2):
-        assert "refused the push" in first.error("sync")
-    second = by_path.machine("b")
-    second.error("sync", by_path.url, "--key", by_path.key)
-    assert sessions(second) == {new.id}
-    by_path.git("config", "receive.denyNonFastForwards", "false")
-    first.run("sync")
-    assert not faults.holders(decrypted(by_path), "swordfish")

@@ -18,7 +18,7 @@ def two_sessions(machine):
     secret.turn("go on")
     secret.compact()
     other.turn("harmless")
-    machine.run("snapshot", "--all")
+    machine.run("snapshot", secret.path, other.path)
     return secret, other
 
 
@@ -30,7 +30,7 @@ def test_the_bytes_really_go(installed, packed):
         installed.run(*command, env={"CLAUDE_CODE_SESSION_ID": secret.id})
     if packed:
         installed.git("gc")
-    assert len(faults.holders(installed.home, "swordfish")) > 5
+    assert len(faults.holders(installed.home, "swordfish")) > 3
     assert "Forgot 1 session" in installed.out("forget", secret.id[:8], "--yes")
     assert faults.holders(installed.home, "swordfish") == []
     assert installed.json("search", "swordfish") == []
@@ -105,25 +105,42 @@ def test_the_preview_names_copies_and_they_stay_whole(machine):
     assert machine.restored(f"{twin.id}@now") == secret.bytes
 
 
-@pytest.mark.parametrize("what", ["ref", "missing ref", "commit", "frame"])
-def test_it_stops_at_any_damage(machine, what):
-    secret, other = two_sessions(machine)
-    ref = next(machine.git_dir.glob(f"refs/heads/sessions/*/{other.id}"))
+def damage(machine, session, what):
+    """Returns a function that undoes it."""
+    ref = next(machine.git_dir.glob(f"refs/heads/sessions/*/{session.id}"))
     tip = ref.read_text().strip()
-    other.path.unlink()
+    session.path.unlink()
+    path = {
+        "commit": faults.object_path(machine, tip),
+        "frame": faults.object_path(machine, faults.first_frame(machine, tip)),
+    }.get(what, ref)
+    sound = path.read_bytes()
+    faults.overwrite(path, b"garbage")
     if what == "missing ref":
         ref.unlink()
-    elif what == "ref":
-        ref.write_text("garbage")
-    else:
-        faults.flip(
-            faults.object_path(
-                machine, tip if what == "commit" else faults.first_frame(machine, tip)
-            )
-        )
-    objects = set(machine.git_dir.glob("objects/*/*"))
-    assert "nothing was deleted" in machine.error("forget", secret.id, "--yes")
-    assert set(machine.git_dir.glob("objects/*/*")) == objects
+    return lambda: path.write_bytes(sound)
+
+
+@pytest.mark.parametrize("what", ["ref", "missing ref", "commit", "frame"])
+def test_damage_in_another_session_neither_stops_it_nor_grows(machine, what):
+    secret, other = two_sessions(machine)
+    whole = other.bytes
+    undo = damage(machine, other, what)
+    machine.run("forget", secret.id, "--yes")
+    assert not faults.holders(machine.home, "swordfish")
+    undo()
+    assert machine.restored(other.id) == whole
+
+
+@pytest.mark.parametrize("what", ["ref", "commit"])
+def test_a_session_whose_snapshots_cannot_be_listed_goes_only_when_that_is_allowed(machine, what):
+    secret, other = two_sessions(machine)
+    damage(machine, secret, what)
+    assert "--damaged" in machine.error("forget", secret.id, "--yes")
+    assert faults.holders(machine.home, "swordfish")
+    machine.run("forget", secret.id, "--yes", "--damaged")
+    assert not faults.holders(machine.home, "swordfish")
+    assert listed(machine) == {other.id}
 
 
 @pytest.mark.parametrize("packed", [False, True])
@@ -165,3 +182,82 @@ def test_a_subagent_that_an_older_client_filed_apart_goes_too(machine):
     machine.run("snapshot", "--all")
     assert "agent-a1" in machine.out("forget", secret.id, "--yes")
     assert listed(machine) == {other.id}
+
+
+def in_repository(machine, name):
+    (machine.root / name / ".git").mkdir(parents=True)
+    session = machine.session(project=machine.root / name)
+    session.turn("hello")
+    machine.run("snapshot", session.path)
+    return session
+
+
+def test_a_projects_name_never_means_the_current_project(machine):
+    here, other = in_repository(machine, "shop"), in_repository(machine, "blog")
+    for name in ("blgo", "blog/gone"):
+        assert "No archived" in machine.error("forget", "--project", name, "--yes", cwd=here.cwd)
+    preview = machine.out("forget", "--project", "blog", "--yes", cwd=here.cwd)
+    assert f"Project: {other.cwd}\n" in preview
+    assert listed(machine) == {here.id}
+
+
+def test_a_folder_means_the_repositories_below_it_as_in_exclude(machine):
+    for name in ("work/shop", "work/blog"):
+        in_repository(machine, name)
+    outside = in_repository(machine, "workshop")
+    machine.run("config", "add", "exclude", "work", cwd=machine.root)
+    machine.run("forget", "--project", "work", "--yes", cwd=machine.root)
+    assert listed(machine) == {outside.id}
+
+
+def test_a_time_that_could_mean_two_things_is_refused(machine):
+    old = machine.session(start=datetime(2020, 1, 1, tzinfo=UTC))
+    old.turn("hello")
+    machine.run("snapshot", old.path)
+    for typed in ("6M", "6m", "14:05", "2pm"):
+        assert "ambiguous" in machine.error("forget", "--older-than", typed, "--yes")
+    assert "still to come" in machine.error("forget", "--older-than", "2999-01-01", "--yes")
+    assert listed(machine) == {old.id}
+    preview = machine.out("forget", "--older-than", "2021-06-01", "--dry-run")
+    assert "Last active before: 2021-06-01 00:00" in preview
+
+
+def test_a_session_forgotten_for_its_age_is_archived_again_once_it_goes_on(machine):
+    session = machine.session(start=datetime.now(UTC) - timedelta(days=100))
+    session.turn("hello")
+    machine.run("snapshot", "--all")
+    machine.run("forget", "--older-than", "90d", "--yes")
+    session.raw(b'{"type":"custom-title","customTitle":"only renamed"}\n')
+    machine.run("snapshot", "--all")
+    assert listed(machine) == set()
+    session.time = datetime.now(UTC)
+    session.turn("a long prompt " * 10_000, answer="a long answer " * 10_000)
+    machine.run("snapshot", "--all")
+    assert machine.restored(session.id) == session.bytes
+
+
+@pytest.mark.parametrize("archived", [True, False])
+def test_the_preview_names_forks_by_the_agent_sdk_and_their_forks(machine, archived):
+    parent, child, grandchild, other = (machine.session() for _ in range(4))
+    for session in (parent, other):
+        session.turn("the kiwi contract")
+    for fork, original in ((child, parent), (grandchild, child)):
+        origin = {"sessionId": original.id, "messageUuid": original.uuids[1]}
+        fork.user("the kiwi contract", forkedFrom=origin)
+    machine.run("snapshot", "--all" if archived else parent.path)
+    preview = machine.out("forget", parent.id, "--dry-run")
+    assert child.id in preview and grandchild.id in preview and other.id not in preview
+
+
+def test_the_users_own_folders_in_the_home_are_left_alone(machine):
+    names = ("sync", "sync/quarantine", "sync/seen", "cache", "restored")
+    own = [machine.home / name / "mine.txt" for name in names]
+    for path in own:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("mine")
+    secret, _ = two_sessions(machine)
+    (remote := machine.root / "remote").mkdir()
+    machine.error("sync", machine.root / "absent")
+    for command in (["sync", remote], ["forget", secret.id, "--yes"], ["sync"]):
+        machine.run(*command)
+    assert [path.read_text() for path in own] == ["mine"] * len(own)

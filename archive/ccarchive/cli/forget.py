@@ -1,23 +1,25 @@
-import os
 import sys
 
 import click
 
-from ccarchive.base import projects, times
-from ccarchive.base.errors import ArchiveError, DamagedError, NotFoundError
+from ccarchive.api import Archive
+from ccarchive.base import times
+from ccarchive.base.errors import ArchiveError
 from ccarchive.base.text import count, shorten
-from ccarchive.cli import complete, output
+from ccarchive.cli import complete, here
 from ccarchive.cli.output import note, say
-from ccarchive.sessions import forgotten, pins
-from ccarchive.sessions.catalog import Entry
-from ccarchive.sessions.names import Names
-from ccarchive.upkeep import forget
+from ccarchive.upkeep import choice, forget
+from ccarchive.upkeep.choice import Plan
 from ccarchive.views.listings import size
 
 
 @click.command("forget")
 @click.argument("sessions", nargs=-1, shell_complete=complete.sessions)
-@click.option("--project", metavar="PATH", help="All of a project's sessions, and its pins.")
+@click.option(
+    "--project",
+    metavar="PATH",
+    help="All sessions in a folder, or of the project that `log` calls so, and its pins.",
+)
 @click.option(
     "--older-than", metavar="TIME", help="Sessions last active before this: 90d, 2026-06-01."
 )
@@ -33,84 +35,58 @@ def command(
     yes: bool,
 ) -> None:
     """Delete sessions from the archive for good, after a preview."""
-    if not (sessions or project or older_than) or "" in (*sessions, project):
+    if not (sessions or project or older_than) or "" in (*sessions, project, older_than):
         raise click.UsageError("Say what to forget: SESSION, --project PATH or --older-than 90d.")
-    names = output.names()
-    chosen = [entry for name in sessions for entry in names.lines(name)]
-    everything = names.sessions()
-    chosen, pin_keys = _narrowed(names, chosen or everything, project, older_than, bool(sessions))
-    parents = {entry.session for entry in chosen}
-    chosen += [e for e in everything if e.session not in parents and parents.intersection(e.marks)]
-    if not chosen and not pin_keys:
-        raise NotFoundError("No archived session matches. `ccarchive log --all` lists them.")
-    plan = forget.plan(names.repository, chosen, everything, pin_keys, damaged)
-    _preview(names, plan, bool(pin_keys))
+    for name in sessions or [""]:
+        here.archive(name=name)
+    home = Archive.open().home
+    plan = choice.plan(home, sessions, project, older_than, damaged)
+    _preview(plan)
     if dry_run:
         return
     if not yes and not _confirmed():
         raise ArchiveError("Nothing was forgotten. To go ahead without being asked, add --yes.")
-    try:
-        freed = forget.execute(names.repository, plan, damaged)
-    except DamagedError as error:
-        raise ArchiveError(f"Stopped, and nothing was deleted. {error}") from error
-    say(f"Forgot {count(len(plan.sessions), 'session')}; freed {size(freed)}.")
-    for key in plan.trees:
-        if forgotten.holding(names.repository, key):
-            note(
-                f"{key} gained snapshots after the preview, which still hold its text. "
-                "Forget it again."
-            )
+    outcome = forget.execute(home, plan)
+    unfinished = sorted(outcome.damaged & plan.orders.keys())
+    if unfinished:
+        raise ArchiveError(
+            f"Not deleted, as damaged: {', '.join(unfinished)}. "
+            "Run the command again with --damaged."
+        )
+    say(f"Forgot {count(len(plan.sessions), 'session')}; freed {size(outcome.freed)}.")
+    for key in sorted(outcome.outlived & plan.orders.keys()):
+        note(f"{key} gained snapshots after the preview, which hold its text. Forget it again.")
 
 
-def _narrowed(
-    names: Names, entries: list[Entry], project: str | None, older_than: str | None, by_name: bool
-) -> tuple[list[Entry], list[str]]:
-    pin_keys = []
-    if project:
-        found = projects.around(os.path.abspath(os.path.expanduser(project)))
-        entries = [entry for entry in entries if entry.is_in(found)]
-        pin_keys = [] if older_than or by_name else pins.project_keys(names.repository, found)
-    if older_than:
-        limit = times.parse(older_than)
-        recent = {
-            entry.session for entry in names.entries if not entry.active or entry.active >= limit
-        }
-        entries = [entry for entry in entries if entry.session not in recent]
-    return entries, pin_keys
-
-
-def _preview(names: Names, plan: forget.Plan, with_pins: bool) -> None:
+def _preview(plan: Plan) -> None:
+    if plan.folder:
+        say(f"Project: {plan.folder}")
+    if plan.cutoff:
+        say(f"Last active before: {times.dated(plan.cutoff)}")
     say("To be deleted for good, with their pins and handoffs:")
-    for entry in plan.sessions:
-        amount = f"{count(plan.snapshots[entry.session], 'snapshot')}, {size(entry.size)}"
+    for doomed in plan.sessions:
+        say(f"  {doomed.session}  {count(doomed.snapshots, 'snapshot')}, {size(doomed.size)}")
+        about = shorten(f"{doomed.project} · {doomed.title}", 56)
+        say(f"    {times.dated(doomed.active)} · {about}")
+    if plan.with_project_pins:
+        say("  the project's pins")
+    for path in plan.extracted:
+        say(f"  restored files in {path}")
+    _list("Forks and restored copies that hold the same messages, and stay:", plan.copies)
+    if plan.cutoff:
+        _list("Claude Code's own files stay, and are archived again only if they go on:", plan.live)
+    else:
+        _list("Claude Code's own files stay, and will not be archived again:", plan.live)
+    if plan.travels:
         say(
-            f"  {entry.session}  {amount}\n    {times.dated(entry.active)} · "
-            f"{shorten(f'{entry.project.name} · {entry.title}', 56)}"
+            "At their next sync, the remote and your other machines lose what they hold of these "
+            "sessions up to the times shown. A git host may retain the encrypted data for a time."
         )
-    for remark in ["the project's pins"] * with_pins + [
-        f"restored files in {path}" for path in plan.extracted
-    ]:
-        say(f"  {remark}")
-    if plan.copies:
-        say(
-            "Forks and restored copies that hold the same messages, and stay:\n  "
-            + "\n  ".join(plan.copies)
-        )
-    if plan.live:
-        say(
-            "Claude Code's own files stay, and will not be archived again:\n  "
-            + "\n  ".join(plan.live)
-        )
-    if os.path.exists(names.home.path("sync", "remote")):
-        say(
-            "The remote and your other machines lose these snapshots at their next sync. "
-            "A git host may retain the encrypted data for a time, and in its backups."
-        )
-        for session in plan.unreadable:
-            say(
-                f"But they keep the unreadable snapshots of {session}: "
-                "forget it on another machine too."
-            )
+
+
+def _list(heading: str, items: list[str]) -> None:
+    if items:
+        say("\n  ".join([heading, *items]))
 
 
 def _confirmed() -> bool:

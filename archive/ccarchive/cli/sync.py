@@ -1,9 +1,11 @@
 import click
 
+from ccarchive.api import Archive
 from ccarchive.base.errors import SyncError
 from ccarchive.base.text import count
-from ccarchive.cli import output
+from ccarchive.cli import here
 from ccarchive.cli.output import note, say
+from ccarchive.sync import status
 from ccarchive.sync.exchange import sync
 from ccarchive.views.listings import size
 
@@ -16,28 +18,18 @@ def command(url: str | None, key_file: str | None) -> None:
 
     The first call takes the URL (a path, ssh or https) and remembers it.
     """
-    names = output.names()
-    report = sync(names.repository, url, key_file, note, catch_up=names.sessions)
-    if report.sent.size or report.received:
-        say(
-            f"Sent {count(report.sent.branches, 'update')} ({size(report.sent.size)}); received "
-            f"{count(report.received, 'update')}."
-        )
-    else:
-        say("Up to date.")
-    if report.sent.purged:
-        note(
-            "Forgotten snapshots were taken off the remote's branch. "
-            "Until the host collects garbage it may "
-            "retain them, encrypted, as may its backups and any clone."
-        )
-    for key in report.outlived:
-        note(
-            f"{key} was forgotten elsewhere, but has later snapshots, "
-            "which were kept and still hold its text."
-        )
-    if report.sent.skipped:
-        raise SyncError(
-            f"Not sent, as they are damaged: {', '.join(report.sent.skipped)}. "
-            "Run `ccarchive verify`."
-        )
+    home = Archive.open().home
+    try:
+        report = sync(home, here.archive, url, key_file, tell=note)
+        if report.size or report.received:
+            say(
+                f"Sent {count(report.sent, 'update')} ({size(report.size)}); "
+                f"received {count(report.received, 'update')}."
+            )
+        elif not report.damaged:
+            say("Up to date.")
+    finally:
+        for remark in status.take_remarks(home):
+            note(remark)
+    if report.damaged:
+        raise SyncError(report.failure())

@@ -1,162 +1,156 @@
-"""One sync: fetch, verify and accept, obey what was forgotten, then push."""
+"""One sync: fetch, take in the rules and then the rest, obey what was deleted, and push."""
 
 from __future__ import annotations
 
-import os
+import hashlib
 import random
-import shutil
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection
 
-from ccarchive.base.errors import DamagedError, SyncError
+from ccarchive.base import config
+from ccarchive.base.errors import explain
 from ccarchive.base.home import Home
-from ccarchive.sessions import forgotten
+from ccarchive.sessions import erased, forgotten
 from ccarchive.store import branches
-from ccarchive.store.remote import transport
-from ccarchive.store.remote.transport import RefusedError
+from ccarchive.store.branches import ERASED, FORGOTTEN, SESSIONS, Branch
+from ccarchive.store.remote.address import shown
+from ccarchive.store.remote.transport import ForcedPushError, RefusedError
 from ccarchive.store.repository import Repository
-from ccarchive.sync import keys
-from ccarchive.sync.keys import Key
-from ccarchive.sync.receive import receive
-from ccarchive.sync.remote import Remote, archive_stamps
-from ccarchive.sync.send import Sender, Sent
+from ccarchive.sync import aftermath, connection, exclusions, keys, purge, status
+from ccarchive.sync.kinds import CONTENT, RULES
+from ccarchive.sync.receive import Receiver
+from ccarchive.sync.remote import Remote
+from ccarchive.sync.report import Report
+from ccarchive.sync.send import Sender
+from ccarchive.upkeep import erasing, forget
 
 _ATTEMPTS = 12
 
 
-@dataclass
-class Report:
-    sent: Sent = field(default_factory=Sent)
-    received: int = 0
-    outlived: list[str] = field(default_factory=list)  # forgotten, but with later snapshots
-
-
 def sync(
-    repository: Repository,
-    url: str | None,
-    key_file: str | None,
-    tell: Callable[[str], None],
+    home: Home,
     catch_up: Callable[[], object],
+    url: str | None = None,
+    key_file: str | None = None,
+    tell: Callable[[str], None] = lambda _: None,
+    unattended: bool = False,
 ) -> Report:
-    home, report = repository.home, Report()
-    url = _located(url) if url else home.load("sync/remote")
-    if not url:
-        raise SyncError("No remote is set up. Give one the first time: ccarchive sync URL")
-    key_file = key_file or (home.path(keys.FILE) if os.path.exists(home.path(keys.FILE)) else None)
-    key = Key.load(os.path.expanduser(key_file)) if key_file else None
+    """`catch_up` archives what the live transcripts have gained."""
+    keys.require_cipher()
+    repository, report = Repository(home), Report()
     with home.lock("sync"):
-        remote = _connect(home, url, key)
-        key = _adopt(home, url, key, tell)
-        repository.create()
-        with home.lock("forget"):
-            forgotten.enforce(repository)
-            if remote.tip and remote.tip == remote.seen_tip:
-                catch_up()
-                if archive_stamps(home) == remote.seen_stamps:
-                    return report
-            _persist(
-                lambda purge: _exchange(repository, remote, key, report, catch_up, purge),
-                remote,
-                key,
-            )
+        connection.set_up(repository, url, key_file, tell)
+        try:
+            with connection.opened(repository, unattended) as remote, home.lock(forget.LOCK):
+                repository.create()
+                _Exchange(repository, remote, catch_up, report).run()
+        except Exception as error:
+            status.record(home, explain(error), report.remarks())
+            raise
+        status.record(home, report.failure(), report.remarks())
     return report
 
 
-def _persist(exchange: Callable[[bool], None], remote: Remote, key: Key) -> None:
-    """Try again while it is only other machines that get in first."""
-    for attempt in range(1, _ATTEMPTS + 1):
-        try:
-            exchange(True)
+class _Exchange:
+    def __init__(
+        self, repository: Repository, remote: Remote, catch_up: Callable[[], object], report: Report
+    ) -> None:
+        self.repository, self.home, self.remote = repository, repository.home, remote
+        self.catch_up, self.report, self.progress = catch_up, report, remote.progress
+
+    def run(self) -> None:
+        if self._is_settled():
             return
-        except RefusedError:
-            tip = remote.tip
-            time.sleep(random.uniform(0.05, 0.15) * attempt)
-            remote.fetch()
-            if remote.tip == tip or attempt == _ATTEMPTS:
-                if remote.rewriting:  # a host that forbids it still takes what is new
-                    exchange(False)
-                raise
-            remote.require_key(key)
+        for attempt in range(1, _ATTEMPTS + 1):
+            try:
+                self._attempt()
+                return
+            except RefusedError:
+                # Try again while it is only other machines that get in first.
+                tip = self.remote.tip
+                time.sleep(random.uniform(0.05, 0.15) * attempt)
+                self.remote.fetch()
+                if self.remote.tip == tip or attempt == _ATTEMPTS:
+                    raise
+            finally:
+                self.remote.tidy()
 
+    def _is_settled(self) -> bool:
+        if self.progress.settled != self._state(self._tips()):
+            return False
+        self.catch_up()
+        return self.progress.settled == self._state(self._tips())
 
-def _located(url: str) -> str:
-    url = url.strip()
-    return os.path.abspath(os.path.expanduser(url)) if transport.is_path(url) else url
+    def _attempt(self) -> None:
+        self.progress.settled = ""
+        receiver = Receiver(self.repository, self.remote)
+        unerased = self._take_rules(receiver)
+        receiver.take(CONTENT)
+        self.report.received += len(receiver.moved)
+        self.report.declined.update(b.key for b in receiver.declined if b.kind == SESSIONS)
+        # Not earlier, or it would archive afresh what another machine has forgotten or excluded.
+        # Not later, or a session that has gone on would lose its branch first.
+        self.catch_up()
+        outcome = forget.enforce(self.repository)
+        exclusions.merge(self.repository, self.report)  # the catch-up has found more git remotes
+        tips = self._tips()
+        sender = Sender(self.repository, self.remote, self.report)
+        unfinished = [branch for branch in tips if branch.key in {*outcome.damaged, *unerased}]
+        unsent = tips.keys() - self.remote.ledger.tips().keys()
+        aftermath.note(self.repository, self.report, receiver.moved, unsent, outcome)
+        sender.run(damaged={*receiver.damaged, *unfinished})
+        damaged = {*receiver.damaged, *sender.damaged}
+        self.report.damaged = {branch.key for branch in damaged}
+        self._purge(damaged)
+        if not damaged:
+            self.progress.settled = self._state(tips)
 
+    def _take_rules(self, receiver: Receiver) -> list[str]:
+        """Returns the sessions in which damage has hindered an erasure."""
+        known = erased.ids(self.repository)
+        receiver.take(RULES)
+        unerased = erasing.enforce(self.repository)
+        self.report.erased += len(erased.ids(self.repository) - known)
+        exclusions.merge(self.repository, self.report)
+        rules = _digest(config.load(self.home)["exclude"], self._stamps(RULES))
+        if self.progress.declined_for != rules:
+            self.progress.declined_for, self.progress.declined = rules, {}
+        return unerased
 
-def _connect(home: Home, url: str, key: Key | None) -> Remote:
-    remote = Remote(home, url)
-    # Later, an empty folder is more likely a drive that is not mounted.
-    if url != home.load("sync/remote"):
-        remote.transport.create_if_empty_folder()
-    try:
+    def _purge(self, damaged: Collection[Branch]) -> None:
+        deletions = self._deletions()
+        if deletions:
+            leaving = purge.outdated(self.remote, damaged)
+            if leaving or self.progress.purged_for != deletions:
+                self.progress.purged_for = ""
+                purge.purge(self.remote, leaving)
+                self.progress.purged_for = deletions
         try:
-            remote.fetch()
-            remote.require_key(key)
-        except DamagedError:
-            remote.fetch(everything=True)
-            remote.require_key(key)
-    except DamagedError as error:
-        raise remote.altered(error.cause) from error
-    except SyncError:
-        if remote.seen_tip is None:
-            shutil.rmtree(home.path("sync", "seen" if home.load("sync/remote") else ""))
-        raise
-    return remote
+            self.report.purged |= self.remote.cleanse_history()
+        except RefusedError as error:
+            raise ForcedPushError(shown(self.remote.url), error.reason) from error
+
+    def _deletions(self) -> str:
+        """Changes with each forget and erasure; empty if there never was one."""
+        stamps = self._stamps((FORGOTTEN, ERASED))
+        if stamps:
+            return _digest(stamps)
+        return ""
+
+    def _stamps(self, kinds: Collection[str]) -> list[tuple[str, str]]:
+        found: dict[str, str] = {}
+        for kind in kinds:
+            found |= branches.stamps(self.repository.root, kind)
+        return sorted(found.items())
+
+    def _tips(self) -> dict[Branch, str]:
+        return status.local_tips(self.home)
+
+    def _state(self, tips: dict[Branch, str]) -> str:
+        settings = config.load(self.home)
+        pending = forgotten.unfinished(self.home)
+        return _digest(self.remote.tip, tips, settings["exclude"], settings.problem, pending)
 
 
-def _adopt(home: Home, url: str, given: Key | None, tell: Callable[[str], None]) -> Key:
-    """The key is on disk before anything is encrypted to it."""
-    key = given or Key()
-    key.save(home)
-    if given is None:
-        tell(
-            f"Wrote a new key to {home.path(keys.FILE)}\n"
-            "Keep a copy somewhere safe: without it, nobody can read the remote, you included.\n"
-            f"On another machine: ccarchive sync {transport.shown(url)} --key FILE"
-        )
-    if url != home.load("sync/remote"):
-        home.save("sync/remote", url, durable=True)
-    return key
-
-
-def _exchange(
-    repository: Repository,
-    remote: Remote,
-    key: Key,
-    report: Report,
-    catch_up: Callable[[], object],
-    purge: bool,
-) -> None:
-    try:
-        has_gaps = remote.list_parcels()
-        moved = receive(repository, remote, key, reread=False)
-    except DamagedError:
-        # What arrived may build on objects that were forgotten or lost here.
-        remote.fetch(everything=True)
-        try:
-            has_gaps = remote.list_parcels()
-            moved = receive(repository, remote, key, reread=True)
-        except DamagedError as error:
-            _require_readable_refs(repository)
-            raise remote.altered(error.cause) from error
-    remote.remember(None)
-    report.received += len(moved)
-    forgotten.enforce(repository)
-    for branch in moved:
-        if forgotten.is_forgotten(repository, branch.key) and branches.with_key(
-            repository.root, branches.SESSIONS, branch.key
-        ):
-            report.outlived += [branch.key] * (branch.key not in report.outlived)
-    catch_up()  # only now, or it would archive afresh what another machine has forgotten
-    stamps = archive_stamps(repository.home)
-    Sender(repository, remote, key, report.sent).run(has_gaps, purge)
-    remote.remember("unfinished" if report.sent.skipped or not purge else stamps)
-
-
-def _require_readable_refs(repository: Repository) -> None:
-    """Damage here must not be blamed on the remote."""
-    for branch in repository.all_branches():
-        if branch.kind != branches.DAMAGED:
-            list(repository.history(repository.tip(branch)))
+def _digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()

@@ -1,136 +1,158 @@
-"""Taking in other machines' branches. They stay in quarantine until all of them are verified."""
+"""Taking in other machines' branches. They stay in quarantine until they have been verified."""
 
 from __future__ import annotations
 
-import copy
 import os
-import re
-import shutil
+from collections.abc import Collection
+from contextlib import suppress
 
-from ccarchive.base.errors import DamagedError
-from ccarchive.sessions import forgotten
-from ccarchive.store import documents, reach
-from ccarchive.store.branches import DAMAGED, FORGOTTEN, Branch
-from ccarchive.store.objects import Objects
-from ccarchive.store.remote import bundles
+from ccarchive.base.errors import BusyError, DamagedError
+from ccarchive.claude import folders
+from ccarchive.sessions import erased, forgotten
+from ccarchive.sessions.policy import Policy
+from ccarchive.store import masking, reach, rewrite
+from ccarchive.store.branches import FORGOTTEN, Branch
+from ccarchive.store.check import BranchCheck
 from ccarchive.store.repository import Repository
-from ccarchive.sync.keys import Key
-from ccarchive.sync.remote import Contents, Remote
-from ccarchive.upkeep.verify import BranchCheck
+from ccarchive.sync import exclusions, lines
+from ccarchive.sync.kinds import CONTENT
+from ccarchive.sync.lines import Move
+from ccarchive.sync.remote import Remote
+
+_LOOSE_OBJECTS = 40  # more than these go into a pack
+_ATTEMPTS = 5
 
 
-def receive(repository: Repository, remote: Remote, key: Key, reread: bool) -> list[Branch]:
-    """Returns the branches that moved. Raises DamagedError if what they need is not at hand."""
-    folder = repository.home.path("sync", "quarantine")
-    shutil.rmtree(folder, ignore_errors=True)
-    quarantine = copy.copy(repository)
-    quarantine.objects = Objects(folder, base=repository.objects)
-    try:
-        unread = {
-            n: blob for n, blob in remote.parcels.items() if reread or blob not in remote.known
+class Receiver:
+    def __init__(self, repository: Repository, remote: Remote) -> None:
+        self.repository, self.remote, self.view = repository, remote, remote.view
+        self.announced = remote.read_new_parcels()
+        self.moved: list[Move] = []
+        self.declined: list[Branch] = []
+        self.damaged: list[Branch] = []
+
+    def take(self, kinds: Collection[str]) -> None:
+        """Hooks are not kept waiting, so one may move a branch meanwhile: then judge it again."""
+        self._policy = Policy(self.repository.home)
+        self._eraser = erased.eraser(self.repository)
+        offers = {
+            branch: tip for branch, tip in self.remote.ledger.tips().items() if branch.kind in kinds
         }
-        read = {blob: _open(remote, key, number, quarantine) for number, blob in unread.items()}
-        announced = {
-            ref for blob, found in read.items() if blob not in remote.known for ref in found.refs
-        }
-        remote.known |= read
-        offers = _verified(quarantine, _offers(quarantine, remote, announced))
-        moved = _accept(repository, quarantine, offers)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-    for blob, contents in read.items():
-        remote.note(blob, contents)
-    return moved
+        for _ in range(_ATTEMPTS):
+            judged = [self._judge(branch, tip) for branch, tip in offers.items()]
+            overtaken = self._accept([move for move in judged if move])
+            offers = {branch: offers[branch] for branch in overtaken}
+            if not offers:
+                return
+        raise BusyError("Sessions keep changing during the sync. Run `ccarchive sync` again.")
 
-
-def _open(remote: Remote, key: Key, number: int, quarantine: Repository) -> Contents:
-    try:
-        bundle = key.decrypt(remote.mirror.read(remote.parcels[number]))
-        contents = Contents(*bundles.read(bundle, quarantine.objects))
-    except ValueError as error:
-        raise remote.altered(f"parcel {number}: {error}") from error
-    for ref, tip in contents.refs.items():
-        branch = Branch.from_ref(ref)
-        if (
-            not branch
-            or branch.ref != ref
-            or branch.kind == DAMAGED
-            or not re.fullmatch("[0-9a-f]{40}", tip)
-        ):
-            raise remote.altered(f"parcel {number} names the branch {ref[:100]!r}")
-    return contents
-
-
-def _offers(quarantine: Repository, remote: Remote, announced: set[str]) -> dict[Branch, str]:
-    """The remote's branches that are news here, less whatever has been forgotten."""
-    tips = {branch: tip for ref, tip in remote.refs().items() if (branch := Branch.from_ref(ref))}
-    held = set(quarantine.all_branches())
-    condemned: dict[str, set[str]] = {}
-    for branch in [branch for branch in held | tips.keys() if branch.kind == FORGOTTEN]:
-        for tip in {tips.get(branch), quarantine.tip(branch)} - {None}:
-            record = documents.read(quarantine, branch, tip)
-            condemned.setdefault(branch.key, set()).update(forgotten.trees_in(record))
-    offers, on_remote = {}, remote.objects() if condemned else set()
-    for branch, tip in tips.items():
-        trees = condemned.get(branch.key, set()) if branch.kind != FORGOTTEN else set()
-        # Its commits are gone here, and will be gone there after this sync's push.
-        leaving = branch.ref not in announced and not on_remote.isdisjoint(trees)
-        if leaving or _holds(quarantine, branch, tip):
-            continue
-        if rest := reach.without(quarantine, tip, trees) if trees else tip:
-            offers[branch] = rest
-    return offers
-
-
-def _holds(repository: Repository, branch: Branch, commit: str) -> bool:
-    """Not so if the remote is ahead, as it is of an archive that was put back from a backup."""
-    tip = repository.tip(branch)
-    return tip == commit or any(c.id.decode() == commit for c in repository.history(tip))
-
-
-def _verified(quarantine: Repository, offers: dict[Branch, str]) -> dict[Branch, str]:
-    for branch, tip in offers.items():
+    def _judge(self, branch: Branch, theirs: str) -> Move | None:
+        if self.remote.progress.declined.get(branch.ref) == theirs:
+            return None
         try:
-            damage = BranchCheck(quarantine, branch, tip, quarantine.tip(branch)).damage
+            ours = self.repository.tip(branch)
+            if self._is_known(branch, ours, theirs):
+                return None
+        except DamagedError:
+            self.damaged.append(branch)
+            return None
+        try:
+            return self._verified_move(branch, ours, theirs)
+        except DamagedError as error:
+            if ours is None or not self._damage_in(branch, ours, None):
+                raise self.remote.altered(error.cause) from error
         except (KeyError, TypeError, AttributeError, ValueError) as error:
-            raise DamagedError(f"{branch.name} holds a malformed manifest") from error
-        if damage:
-            raise DamagedError(damage[0].cause)
-    return offers
+            raise self.remote.altered(f"{branch.name} holds a malformed manifest") from error
+        self.damaged.append(branch)
+        return None
 
+    def _is_known(self, branch: Branch, ours: str | None, theirs: str) -> bool:
+        """Told without the remote's objects, which were deleted here if forgotten or erased."""
+        if ours == theirs:
+            return True
+        history = list(self.view.commits(ours))
+        if any(commit.id == theirs for commit in history):
+            return True
+        if branch.ref in self.announced:
+            return False
+        identity = self.remote.ledger.identity(theirs)
+        if any(commit.identity == identity for commit in history):
+            return True
+        return branch.kind in CONTENT and identity in forgotten.load(self.view, branch.key).trees
 
-def _accept(
-    repository: Repository, quarantine: Repository, offers: dict[Branch, str]
-) -> list[Branch]:
-    moved, origin = [], repository.origin
-    for branch in sorted(offers, key=lambda branch: branch.kind != FORGOTTEN):
+    def _verified_move(self, branch: Branch, ours: str | None, offered: str) -> Move | None:
+        theirs = self._obeying_deletions(branch, ours, offered)
+        if theirs is None:
+            return None
+        if branch.kind in CONTENT and exclusions.keeps_out(self._policy, self.view, branch, theirs):
+            self.declined.append(branch)
+            if theirs == offered:  # or else it must leave the remote as it is
+                self.remote.progress.declined[branch.ref] = offered
+            return None
+        move = lines.move_for(self.view, branch, ours, theirs, branch.ref in self.announced)
+        if move:
+            cause = self._damage_in(branch, move.new, ours)
+            if cause:
+                raise DamagedError(cause)
+        return move
+
+    def _obeying_deletions(self, branch: Branch, ours: str | None, tip: str) -> str | None:
+        """The machine that sent it may not have heard of them yet."""
+        if branch.kind not in CONTENT:
+            return tip
+        rest = forgotten.remainder(self.view, branch, tip)
+        if rest and self._eraser:
+            return masking.masked_tip(self.view, branch, rest, self._eraser, ours)
+        return rest
+
+    def _damage_in(self, branch: Branch, tip: str, known: str | None) -> str:
+        check = BranchCheck(self.view, branch, tip, known, is_side_name=folders.is_side_name)
+        return next((damage.cause for damage in check.damage), "")
+
+    def _accept(self, moves: list[Move]) -> list[Branch]:
+        """Returns the branches that have changed since they were judged."""
+        if not moves:
+            return []
+        repository = self.repository
+        forgotten.begin(
+            repository.home, [m.branch.key for m in moves if m.branch.kind == FORGOTTEN]
+        )
+        if any(move.has_twin for move in moves):
+            repository.adopt_origin(os.urandom(6).hex())
+        with repository.shared():
+            self._admit(moves)
+            fresh = {move.branch: (None, move.new) for move in moves if move.old is None}
+            moved = fresh.keys() - repository.move_all(fresh)
+            moved.update(m.branch for m in moves if m.branch not in moved and self._move(m))
+        self.moved += [move for move in moves if move.branch in moved]
+        return [move.branch for move in moves if move.branch not in moved]
+
+    def _admit(self, moves: list[Move]) -> None:
+        with self.repository.objects.packing(after=_LOOSE_OBJECTS):
+            for move in moves:
+                for oid, _ in reach.walk(self.view, move.new, {move.old or ""}):
+                    self.remote.quarantine.admit(oid)
+
+    def _move(self, move: Move) -> bool:
+        repository, branch = self.repository, move.branch
         with repository.writing(branch.key):
-            own_tip = repository.tip(branch)
-            gone = (
-                forgotten.condemned(repository, branch.key) if branch.kind != FORGOTTEN else set()
-            )
-            ours = [tree for tree in reach.trees_of(repository, own_tip) if tree not in gone]
-            theirs = reach.trees_of(quarantine, offers[branch])
-            if ours[: len(theirs)] == theirs:
-                continue
-            if own_tip and branch.origin == origin == repository.origin:
-                _take_new_origin(repository)
-            if own_tip and theirs[: len(ours)] != ours:
-                aside = repository.origin if branch.origin == origin else os.urandom(6).hex()
-                repository.write_ref(branch._replace(origin=aside).ref, own_tip)
-                reach.renew_spare(repository, branch._replace(origin=aside))
-            if branch.kind == FORGOTTEN:
-                forgotten.begin(repository, [branch.key])
-            for oid, item in reach.walk(quarantine, offers[branch], {own_tip or ""}):
-                quarantine.objects.admit(oid)
-                repository.objects.structure += [] if item is None else [item]
-            repository.move(branch, offers[branch])
-            moved.append(branch)
-    return moved
+            if repository.tip(branch) != move.old:
+                return False
+            if move.old and move.sets_aside:
+                repository.move(self._free_name(move), move.old)
+            elif move.old and not self._descends(move.new, move.old):
+                rewrite.replace(repository, branch, move.new)
+                return True
+            repository.move(branch, move.new)
+        return True
 
+    def _free_name(self, move: Move) -> Branch:
+        if move.has_twin:
+            own = self.repository.own(move.branch.kind, move.branch.key)
+            with suppress(DamagedError):
+                if self.repository.tip(own) is None:
+                    return own
+        return move.branch._replace(origin=os.urandom(6).hex())
 
-def _take_new_origin(repository: Repository) -> None:
-    """The archive was copied to another machine, and both have written under one id since."""
-    repository.adopt_origin(os.urandom(6).hex())
-    with repository.home.lock("cache"):
-        shutil.rmtree(repository.home.path("cache"), ignore_errors=True)
+    def _descends(self, tip: str, ancestor: str) -> bool:
+        return any(commit.id == ancestor for commit in self.view.commits(tip))

@@ -2,143 +2,246 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
+import re
 import shutil
-from typing import NamedTuple
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 
-from ccarchive.base import system
-from ccarchive.base.errors import SyncError
-from ccarchive.base.home import Home
-from ccarchive.store import branches
-from ccarchive.store.remote.mirror import Mirror, Parcels
-from ccarchive.store.remote.transport import Transport, shown
+from ccarchive.base.errors import DamagedError, SyncError
+from ccarchive.store import branches, model
+from ccarchive.store.branches import DAMAGED, Branch
+from ccarchive.store.model import COMMIT, RawObject
+from ccarchive.store.remote import bundles
+from ccarchive.store.remote.address import is_path, shown
+from ccarchive.store.remote.folder import Folder
+from ccarchive.store.remote.git import Git
+from ccarchive.store.remote.mirror import Mirror
+from ccarchive.store.remote.quarantine import Quarantine
+from ccarchive.store.remote.transport import BRANCH, DEFAULT_BRANCH, RefusedError, Transport
+from ccarchive.store.repository import Repository
+from ccarchive.sync import ledger
 from ccarchive.sync.keys import FILE, Key
+from ccarchive.sync.ledger import Ledger
 
 _CHECK = "check.age"
-_README = b"""This branch is an encrypted ccarchive remote. Do not edit it.
+_README = b"""The branch `ccarchive` is an encrypted ccarchive remote. Do not edit it.
 Each file under parcels/ is a git bundle, encrypted with age to the key in sync.key.
 """
-
-
-class Contents(NamedTuple):
-    """What one parcel was found to hold."""
-
-    refs: dict[str, str]
-    objects: list[str]
+_COARSEST_CLOCK = 2  # seconds, of a file system's times
 
 
 class Remote:
-    """Everything under sync/seen can be fetched again."""
+    def __init__(
+        self, repository: Repository, folder: str, url: str, key: Key, unattended: bool = False
+    ) -> None:
+        self.url, self.key = url, key
+        self.mirror = Mirror(folder)
+        self._transport = _transport(url, folder, self.mirror, unattended)
+        self.ledger = _ledger_in(folder)
+        self.progress = self.ledger.progress
+        self.quarantine = Quarantine(folder, repository.objects, self._bring)
+        self.view = Repository(repository.home, self.quarantine)  # the archive's refs, all objects
+        self.tip = self.progress.tip
+        self.format = self._stored_format = branches.FORMAT
+        self._unpushed: list[str] = []
 
-    def __init__(self, home: Home, url: str) -> None:
-        self.home, self.url = home, url
-        state = home.load("sync/seen/state")
-        if not isinstance(state, dict) or state.get("url") != url:
-            state = {}
-            shutil.rmtree(home.path("sync", "seen"), ignore_errors=True)
-        self.seen_tip: str | None = state.get("tip")
-        self.seen_stamps: str | None = state.get("stamps")
-        self.mirror = Mirror(home.path("sync", "seen"))
-        self.transport = Transport(url, self.mirror.objects)
-        self.tip: str | None = None
-        self.rewriting = False
-        self.parcels: Parcels = {}
-        self.known: dict[str, Contents] = {}
-
-    def fetch(self, everything: bool = False) -> None:
-        self.tip = self.transport.fetch(None if everything else self.tip or self.seen_tip)
-        self.mirror.unpushed.clear()
-
-    def require_key(self, key: Key | None) -> None:
-        if self.tip is None:
-            return
-        advice = f"Give the {FILE} of your first machine with --key FILE. Nothing was changed."
-        files = self.mirror.files(self.tip)
-        if _CHECK not in files:
-            raise self.altered(f"it has no {_CHECK}")
-        if key is None:
-            raise SyncError(
-                f"{shown(self.url)} holds an encrypted archive, and there is no key. {advice}"
-            )
+    def fetch(self) -> None:
+        self.ledger.rollback()
         try:
-            check = json.loads(key.decrypt(self.mirror.read(files[_CHECK])))
-        except ValueError:
-            raise SyncError(
-                f"This is the wrong key for {shown(self.url)}, "
-                f"or its {_CHECK} was altered. {advice}"
-            ) from None
-        branches.require_format(check["format"], shown(self.url))
+            self._fetch(self.tip)
+        except DamagedError:
+            self.mirror.clear()
+            try:
+                self._fetch(None)
+            except DamagedError as error:
+                raise self.altered(error.cause) from error
 
-    def list_parcels(self) -> bool:
-        """Returns whether any that was read before has gone."""
-        self.parcels = self.mirror.parcels(self.tip)
-        noted = {e.name for e in system.listing(self.home.path("sync", "seen", "parcels"))}
-        loaded = {blob: self.home.load(_note(blob)) for blob in noted & set(self.parcels.values())}
-        self.known = {blob: Contents(*row) for blob, row in loaded.items() if row}
-        return bool(noted - set(self.parcels.values()))
+    def read_new_parcels(self) -> set[str]:
+        """Into the quarantine. Returns the refs that they announce."""
+        listed, known = self.mirror.parcels(self.tip), self.ledger.parcels()
+        for number, _ in known.items() - listed.items():
+            self.ledger.remove(number)
+            self.progress.has_gaps = True
+        announced: set[str] = set()
+        for number, blob in sorted(listed.items() - known.items()):
+            refs, objects = self._open(number, blob)
+            self.ledger.add(number, blob, refs, objects)
+            announced.update(refs)
+        self.ledger.commit()
+        return announced
 
-    def refs(self) -> dict[str, str]:
-        return {
-            r: tip for blob in self.parcels.values() for r, tip in self.known[blob].refs.items()
-        }
-
-    def objects(self) -> set[str]:
-        return {oid for blob in self.parcels.values() for oid in self.known[blob].objects}
-
-    def note(self, blob: str, contents: Contents) -> None:
-        self.known[blob] = contents
-        self.home.save(_note(blob), contents)
-
-    def add(self, key: Key, bundle: bytes, contents: Contents) -> int:
-        """Returns the parcel's size."""
-        parcel = key.encrypt(bundle)
-        blob = self.parcels[max(self.parcels, default=0) + 1] = self.mirror.add(parcel)
-        self.known[blob] = contents
+    def add(self, refs: Mapping[str, str], items: Sequence[RawObject], number: int = 0) -> int:
+        """A parcel for the next push, by default after all others. Returns its size."""
+        parcel = self.key.encrypt(bundles.write(refs, items))
+        blob = self.mirror.objects.put_bytes(parcel)
+        self._unpushed.append(blob)
+        number = number or max(self.ledger.parcels(), default=0) + 1
+        self.ledger.add(number, blob, refs, {item.id: _identity(item) for item in items})
         return len(parcel)
 
-    def push(self, key: Key, dropped: list[str]) -> None:
-        """Dropping parcels rewrites the branch from the first commit that had one."""
-        mirror, added = self.mirror, list(self.mirror.unpushed)
-        self.rewriting = bool(dropped)
-        if self.tip:
-            files = mirror.files(self.tip)
+    def push(self) -> None:
+        """Make the branch hold the parcels that the ledger lists."""
+        files = {"README": self.mirror.objects.put_bytes(_README)}
+        if self.tip is None:
+            self._claim_default_branch(files)
         else:
-            check = key.encrypt(json.dumps({"format": branches.FORMAT}).encode())
-            files = {"README": mirror.add(_README), _CHECK: mirror.add(check)}
-        tip = mirror.commit(mirror.last_without(self.tip, dropped), files, self.parcels)
-        try:
-            self.transport.push(self.tip, tip, list(dict.fromkeys(mirror.unpushed)))
-        finally:
-            mirror.discard(added)
-            mirror.unpushed.clear()
-        self.tip = tip
-        for blob in added:
-            self.note(blob, self.known[blob])
+            files = self.mirror.files(self.tip)
+        if self.tip is None or self.format != self._stored_format:
+            check = self.key.encrypt(json.dumps({"format": self.format}).encode())
+            files[_CHECK] = self.mirror.objects.put_bytes(check)
+        self._move(self.mirror.commit(self.tip, files, self.ledger.parcels()))
+        self._stored_format = self.format
+        self.mirror.discard(self._unpushed)
+        self._unpushed.clear()
 
-    def remember(self, stamps: str | None) -> None:
-        """`stamps` describes the archive if all of it is on the remote."""
-        current = set(self.parcels.values())
-        self.mirror.discard(current)
-        if stamps:
-            for entry in system.listing(self.home.path("sync", "seen", "parcels")):
-                if entry.name not in current:
-                    system.remove(entry.path)
-        self.home.save("sync/seen/state", {"url": self.url, "tip": self.tip, "stamps": stamps})
+    def cleanse_history(self) -> bool:
+        """Take removed parcels out of the branch's history too. False if it has none."""
+        if self.tip is None:
+            return False
+        cleansed = self.mirror.cleansed(self.tip)
+        if cleansed is None:
+            return False
+        if cleansed not in self.mirror.objects.read_commit(self.tip).parents:
+            self._move(self.mirror.joined(self.tip, cleansed))
+        self._move(cleansed)
+        return True
+
+    def keep_fetched(self) -> None:
+        """So that the next fetch asks only for what is newer."""
+        self.progress.tip = self.tip
+        self.ledger.commit()
+
+    def tidy(self) -> None:
+        """Drop whatever was not pushed, and the parcels that have been read."""
+        self.ledger.rollback()
+        keep = set(self.mirror.parcels(self.tip).values()) - set(self.ledger.parcels().values())
+        if self.tip:
+            keep.update(self.mirror.files(self.tip).values())
+        self.mirror.discard_parcels(self.progress.tidied - _COARSEST_CLOCK, keep)
+        self.progress.tidied = time.time()
+        self.keep_fetched()
 
     def altered(self, cause: str) -> SyncError:
         return SyncError(
-            f"The data on {shown(self.url)} was altered or damaged: {cause}. "
-            "None of it was accepted. "
-            "Delete its branch `ccarchive`, then sync again from each machine."
+            f"The data on {shown(self.url)} was altered or damaged: {cause}. It was not accepted. "
+            f"Delete the branch `{BRANCH}` there, then sync again from each machine. If it is the "
+            "host's default branch, first make another branch the default."
         )
 
+    def close(self) -> None:
+        self.quarantine.close()
+        self.ledger.close()
 
-def archive_stamps(home: Home) -> str:
-    """Changes whenever any branch of the archive moves."""
-    stamps = [sorted(branches.stamps(home.repository, kind).items()) for kind in branches.KINDS]
-    return hashlib.sha256(repr(stamps).encode()).hexdigest()
+    def _fetch(self, have: str | None) -> None:
+        self.tip = self._transport.fetch(have)
+        if self.tip is None:
+            return
+        files = self.mirror.files(self.tip)
+        if _CHECK not in files:
+            raise self.altered(f"it has no {_CHECK}")
+        try:
+            check = json.loads(self.key.decrypt(self.mirror.objects.blob(files[_CHECK])))
+        except ValueError:
+            raise WrongKeyError(
+                f"This is the wrong key for {shown(self.url)}, or its {_CHECK} was altered."
+            ) from None
+        branches.require_format(check["format"], shown(self.url))
+        self.format = self._stored_format = check["format"]
+        self.mirror.parcels(self.tip)  # raises if the mirror has lost a tree
+
+    def _move(self, tip: str) -> None:
+        self._transport.push(BRANCH, self.tip, tip)
+        self.tip = tip
+        self.keep_fetched()
+
+    def _claim_default_branch(self, files: Mapping[str, str]) -> None:
+        """Hosts make the first branch the default, which they guard against forced pushes."""
+        if self._transport.is_empty():
+            with suppress(RefusedError):
+                self._transport.push(DEFAULT_BRANCH, None, self.mirror.commit(None, files, {}))
+
+    def _bring(self, oid: str) -> None:
+        number = self.ledger.parcel_with(oid)
+        if number is not None:
+            self._open(number, self.ledger.parcels()[number])
+
+    def _open(self, number: int, blob: str) -> tuple[dict[str, str], dict[str, str | None]]:
+        try:
+            refs, items = bundles.read(self.key.decrypt(self._ciphertext(blob)))
+            objects = {self.quarantine.write(item): _identity(item) for item in items}
+        except ValueError as error:
+            raise self.altered(f"parcel {number}: {error}") from error
+        for ref, tip in refs.items():
+            if not _is_acceptable(ref, tip):
+                raise self.altered(f"parcel {number} names the branch {ref[:100]!r}")
+        return refs, objects
+
+    def _ciphertext(self, blob: str) -> bytes:
+        with suppress(DamagedError):
+            return self.mirror.objects.blob(blob)
+        self.mirror.discard([blob])
+        try:
+            self._transport.fetch(None)  # git has no way to ask every host for a single file
+            return self.mirror.objects.blob(blob)
+        except DamagedError:
+            raise RefusedError(shown(self.url), "it has changed in the meantime") from None
 
 
-def _note(blob: str) -> str:
-    return f"sync/seen/parcels/{blob}"
+class WrongKeyError(SyncError):
+    def __init__(self, cause: str) -> None:
+        advice = f"Give the {FILE} of your first machine with --key FILE. Nothing was changed."
+        super().__init__(f"{cause} {advice}")
+
+
+@contextmanager
+def opened(
+    repository: Repository, folder: str, url: str, key: Key, unattended: bool = False
+) -> Iterator[Remote]:
+    """The caller holds the lock "sync"."""
+    try:
+        with closing(Remote(repository, folder, url, key, unattended)) as remote:
+            remote.fetch()
+            yield remote
+    except sqlite3.OperationalError as error:
+        raise SyncError(f"Cannot write in {folder}: {error}. Is the disk full?") from error
+    except sqlite3.DatabaseError as error:
+        ledger.discard(folder)
+        raise SyncError("The notes of the last sync were damaged. Sync again.") from error
+
+
+def _ledger_in(folder: str) -> Ledger:
+    try:
+        return Ledger(folder)
+    except sqlite3.OperationalError:
+        raise
+    except (sqlite3.DatabaseError, ValueError, TypeError):
+        ledger.discard(folder)
+        return Ledger(folder)
+
+
+def _transport(url: str, folder: str, mirror: Mirror, unattended: bool) -> Transport:
+    # Where there is a git, it serves a path too: it runs the remote's hooks and obeys its settings.
+    if shutil.which("git"):
+        return Git(url, folder, unattended)
+    if is_path(url):
+        return Folder(url, mirror.objects)
+    raise SyncError(
+        f"Syncing with {shown(url)} needs the program git, which is not on the PATH. "
+        "Install git, or sync with a folder."
+    )
+
+
+def _identity(item: RawObject) -> str | None:
+    if item.kind == COMMIT:
+        return model.decode_commit(item).identity
+    return None
+
+
+def _is_acceptable(ref: str, tip: str) -> bool:
+    branch = Branch.from_ref(ref)
+    if branch is None or branch.ref != ref or branch.kind == DAMAGED:
+        return False
+    return bool(re.fullmatch("[0-9a-f]{40}", tip))

@@ -1,109 +1,103 @@
-"""Sending what the remote lacks, and taking off it what has been forgotten."""
+"""Sending what the remote lacks, in parcels and pushes of a bounded size."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
 
 from ccarchive.base.errors import DamagedError
-from ccarchive.sessions import forgotten
-from ccarchive.store import branches, reach
-from ccarchive.store.branches import DAMAGED, FORGOTTEN
-from ccarchive.store.objects import Object
-from ccarchive.store.remote import bundles
+from ccarchive.sessions.policy import Policy
+from ccarchive.store import reach
+from ccarchive.store.branches import ERASED, POLICY, SESSIONS, Branch
+from ccarchive.store.model import RawObject
 from ccarchive.store.repository import Repository
-from ccarchive.sync.keys import Key
-from ccarchive.sync.remote import Contents, Remote
+from ccarchive.sync import exclusions, status
+from ccarchive.sync.kinds import CONTENT
+from ccarchive.sync.remote import Remote
+from ccarchive.sync.report import Report
 
-PARCEL_BYTES = 16 * 1024 * 1024
+PARCEL_BYTES = 4 * 1024 * 1024
 PUSH_BYTES = 256 * 1024 * 1024  # hosts limit a push, and an interrupted one starts again
-
-
-@dataclass
-class Sent:
-    branches: int = 0
-    size: int = 0
-    purged: bool = False
-    skipped: list[str] = field(default_factory=list)
+# Version 0.1 would ignore erasures and exclusions. This format makes it ask for an upgrade.
+_FORMAT_WITH_RULES = 2
 
 
 class Sender:
-    def __init__(self, repository: Repository, remote: Remote, key: Key, sent: Sent) -> None:
-        self.repository, self.remote, self.key, self.sent = repository, remote, key, sent
-        self.items: list[Object] = []
-        self.refs: dict[str, str] = {}
-        self.waiting = self.unpushed = 0
+    def __init__(self, repository: Repository, remote: Remote, report: Report) -> None:
+        self.repository, self.remote, self.report = repository, remote, report
+        self.damaged: set[Branch] = set()
+        self._items: dict[str, RawObject] = {}
+        self._refs: dict[str, str] = {}
+        self._waiting_bytes = self._unpushed_bytes = self._unpushed_refs = 0
 
-    def run(self, has_gaps: bool, purge: bool) -> None:
-        """Without gaps, the remote has everything under each object that it has."""
-        dropped = self._drop_forgotten() if purge else []
-        whole = not (has_gaps or dropped)
-        announced, held = self.remote.refs(), self.remote.objects()
-        seen = set(held) if whole else set()
-        for branch in self.repository.all_branches():
-            try:
-                tip = self.repository.tip(branch) if branch.kind != DAMAGED else None
-                if tip is None or (whole and announced.get(branch.ref) == tip):
-                    continue
-                needed = self._unsent(tip, seen, held)
-            except DamagedError:
-                if dropped:
-                    raise
-                self.sent.skipped.append(branch.key)
+    def run(self, damaged: Collection[Branch]) -> None:
+        progress, announced = self.remote.progress, self.remote.ledger.tips()
+        policy = Policy(self.repository.home)
+        withheld = []
+        for branch, tip in status.local_tips(self.repository.home).items():
+            complete = announced.get(branch)  # the remote has all that lies under this commit
+            if progress.has_gaps:
+                complete = None
+            if not tip or branch in damaged:
+                self.damaged.add(branch)
                 continue
-            for oid in needed:
-                self._add(self.repository.objects.get(oid, Object))
-            if announced.get(branch.ref) != tip:
-                self.refs[branch.ref] = tip
-            if whole and self.unpushed >= PUSH_BYTES:
-                self._push([])
-        if self.items or self.refs or self.unpushed or dropped or self.remote.tip is None:
-            self._push(dropped)
+            if tip == complete:
+                continue
+            try:
+                if self._is_excluded(policy, branch, tip):
+                    if tip != announced.get(branch):
+                        withheld.append(branch)
+                    continue
+                self._add_objects(tip, complete)
+            except DamagedError:
+                self.damaged.add(branch)
+                continue
+            if tip != announced.get(branch):
+                self._announce(branch, tip)
+        self._seal()
+        if self._unpushed_bytes or self.remote.tip is None:
+            self._push()
+        self._note_withheld(withheld)
+        progress.has_gaps = progress.has_gaps and bool(self.damaged)
 
-    def _unsent(self, tip: str, seen: set[str], held: set[str]) -> list[str]:
-        needed = []
-        visited: set[str] = set()
-        for oid, item in reach.walk(self.repository, tip, visited, skip=seen):
-            if oid not in held:
-                if item is None:
-                    self.repository.objects.get(oid, Object)  # damage must not be spread
-                needed.append(oid)
-        seen |= visited
-        return needed
+    def _is_excluded(self, policy: Policy, branch: Branch, tip: str) -> bool:
+        return branch.kind in CONTENT and exclusions.keeps_out(
+            policy, self.remote.view, branch, tip
+        )
 
-    def _drop_forgotten(self) -> list[str]:
-        """Every parcel with a byte that nothing here needs any more. The rest is sent again."""
-        remote, repository = self.remote, self.repository
-        keys = {branch.key for branch in branches.of_kind(repository.root, FORGOTTEN)}
-        condemned = {tree for key in keys for tree in forgotten.condemned(repository, key)}
-        if not condemned or condemned.isdisjoint(remote.objects()):
-            return []
-        needed = reach.mark(repository, set())
-        dropped = {
-            number: blob
-            for number, blob in remote.parcels.items()
-            if not needed.issuperset(
-                [*remote.known[blob].objects, *remote.known[blob].refs.values()]
-            )
-        }
-        remote.parcels = {n: blob for n, blob in remote.parcels.items() if n not in dropped}
-        return list(dropped.values())
+    def _add_objects(self, tip: str, complete: str | None) -> None:
+        view = self.remote.view
+        for oid, item in reach.walk(view, tip, {complete or ""}):
+            if oid in self._items or self.remote.ledger.parcel_with(oid) is not None:
+                continue
+            item = item or view.objects.read(oid)
+            if self._waiting_bytes + len(item.data) > PARCEL_BYTES:
+                self._seal()
+            if self._unpushed_bytes >= PUSH_BYTES:
+                self._push()
+            self._items[oid] = item
+            self._waiting_bytes += len(item.data)
 
-    def _add(self, item: Object) -> None:
-        if self.waiting + item.raw_length() > PARCEL_BYTES:
-            self._seal({})
-        self.items.append(item)
-        self.waiting += item.raw_length()
+    def _announce(self, branch: Branch, tip: str) -> None:
+        self._refs[branch.ref] = tip
+        if branch.kind in (ERASED, POLICY):
+            self.remote.format = _FORMAT_WITH_RULES
 
-    def _seal(self, refs: dict[str, str]) -> None:
-        contents = Contents(refs, [item.id.decode() for item in self.items])
-        self.unpushed += self.remote.add(self.key, bundles.write(refs, self.items), contents)
-        self.items, self.waiting = [], 0
+    def _seal(self) -> None:
+        if self._items or self._refs:
+            self._unpushed_bytes += self.remote.add(self._refs, list(self._items.values()))
+            self._unpushed_refs += len(self._refs)
+            self._items, self._refs, self._waiting_bytes = {}, {}, 0
 
-    def _push(self, dropped: list[str]) -> None:
-        if self.items or self.refs:
-            self._seal(self.refs)
-        self.remote.push(self.key, dropped)
-        self.sent.branches += len(self.refs)
-        self.sent.size += self.unpushed
-        self.sent.purged |= bool(dropped)
-        self.refs, self.unpushed = {}, 0
+    def _push(self) -> None:
+        self.remote.push()
+        self.report.sent += self._unpushed_refs
+        self.report.size += self._unpushed_bytes
+        self._unpushed_bytes = self._unpushed_refs = 0
+
+    def _note_withheld(self, withheld: list[Branch]) -> None:
+        """Each is mentioned once."""
+        told = set(self.remote.progress.withheld)
+        for branch in withheld:
+            if branch.kind == SESSIONS and branch.ref not in told:
+                self.report.withheld.add(branch.key)
+        self.remote.progress.withheld = [branch.ref for branch in withheld]

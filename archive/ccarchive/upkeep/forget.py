@@ -1,98 +1,99 @@
-"""Deleting sessions on purpose. Nothing else ever deletes."""
+"""Deleting sessions on purpose: the order is recorded first, so any later run can finish it."""
 
 from __future__ import annotations
 
-import os
+import re
 from contextlib import suppress
 from typing import NamedTuple
 
 from ccarchive.base.errors import ArchiveError, DamagedError
-from ccarchive.base.system import listing
+from ccarchive.base.home import Home
 from ccarchive.base.text import file_name
-from ccarchive.claude import folders
-from ccarchive.sessions import forgotten
-from ccarchive.sessions.catalog import Entry
-from ccarchive.store import reach
-from ccarchive.store.branches import DAMAGED, SESSIONS
+from ccarchive.sessions import catalog, forgotten, holding, moves
+from ccarchive.store import reach, rewrite
+from ccarchive.store.branches import DAMAGED, Branch
 from ccarchive.store.repository import Repository
+from ccarchive.upkeep import traces
+from ccarchive.upkeep.choice import Plan
+
+LOCK = "forget"
 
 
-class Plan(NamedTuple):
-    sessions: list[Entry]
-    trees: dict[str, list[str]]  # by session, or by the key of a project's pins
-    snapshots: dict[str, int]
-    copies: list[str]  # other sessions that hold the same messages
-    extracted: list[str]  # what `restore` wrote under the archive's home
-    live: list[str]
-    unreadable: list[str]  # sessions with snapshots that cannot be named to other machines
+class Outcome(NamedTuple):
+    freed: int  # bytes
+    shortened: set[str]  # the keys that have lost commits
+    outlived: set[str]  # those that have commits which no order covers
+    damaged: set[str]  # those of which it cannot be told what is to go
 
 
-def plan(
-    repository: Repository,
-    chosen: list[Entry],
-    everything: list[Entry],
-    other_keys: list[str],
-    damaged: bool = False,
-) -> Plan:
-    """With `damaged`, what cannot be read of the chosen sessions is no reason to stop."""
-    sessions = list({entry.session: entry for entry in reversed(chosen)}.values())[::-1]
-    trees: dict[str, list[str]] = {key: [] for key in [*(e.session for e in sessions), *other_keys]}
-    snapshots, unreadable = dict.fromkeys(trees, 0), []
-    for key, found in trees.items():
-        for branch in forgotten.holding(repository, key):
-            try:
-                for commit in repository.history(repository.tip(branch)):
-                    found.append(commit.tree.decode())
-                    snapshots[key] += branch.kind == SESSIONS
-            except DamagedError:
-                if not damaged and branch.kind != DAMAGED:
-                    raise
-                unreadable.append(key)
-    marks = {mark for entry in chosen for mark in entry.marks}
-    copies = [
-        e.session for e in everything if e.session not in trees and marks.intersection(e.marks)
-    ]
-    archived = {entry.session for entry in everything}
-    for folder in {
-        os.path.dirname(entry.source) for entry in chosen if folders.config_of(entry.source)
-    }:
-        for file in listing(folder):
-            if file.name.endswith(".jsonl") and folders.session_of(file.name) not in archived:
-                with suppress(OSError):
-                    copies += [file.path] * (folders.beginning(file.path).first_uuid in marks)
-    restored = (repository.home.path("restored", file_name(key)) for key in trees)
-    live = sorted({entry.source for entry in chosen if os.path.isfile(entry.source)})
-    return Plan(
-        sessions,
-        trees,
-        snapshots,
-        list(dict.fromkeys(copies)),
-        list(filter(os.path.isdir, restored)),
-        live,
-        unreadable,
-    )
-
-
-def execute(repository: Repository, agreed: Plan, damaged: bool = False) -> int:
-    """Returns the bytes freed."""
-    with repository.home.lock("forget"):
-        doomed = (
-            [b for key in agreed.trees for b in forgotten.holding(repository, key)]
-            if damaged
-            else []
-        )
-        reach.mark(repository, set(), check_frames=True, ignoring=doomed)
-        if refs := reach.other_refs_to(
-            repository, {t for trees in agreed.trees.values() for t in trees}
-        ):
+def execute(home: Home, agreed: Plan) -> Outcome:
+    repository = Repository(home)
+    with home.lock(LOCK):
+        trees = {tree for order in agreed.orders.values() for tree in order.trees}
+        refs = reach.other_refs_to(repository, trees)
+        if refs:
             raise ArchiveError(
                 "Nothing was deleted, as other git refs would keep these snapshots: "
                 f"{', '.join(refs)}. "
                 f"Remove each with `git -C {repository.root} update-ref -d REF`, and try again."
             )
-        for key, trees in agreed.trees.items():
-            forgotten.order(repository, key, trees)
-        for branch in doomed:
+        for key, order in agreed.orders.items():
+            forgotten.add(repository, key, order)
+            if agreed.despite_damage:
+                with repository.writing(key):
+                    for branch in forgotten.holding(repository, key):
+                        rewrite.replace(repository, branch, None)
+        return enforce(repository)
+
+
+def finish(home: Home) -> None:
+    """Complete a forget that was interrupted, unless one is running."""
+    if forgotten.unfinished(home):
+        with suppress(OSError, ArchiveError), home.lock(LOCK, patience=0):
+            enforce(Repository(home))
+
+
+def enforce(repository: Repository) -> Outcome:
+    """Remove what new orders cover, and every trace of it. The caller holds the lock."""
+    home = repository.home
+    keys = forgotten.unfinished(home)
+    if not keys:
+        return Outcome(0, set(), set(), set())
+    shortened, damaged = _shorten(repository, keys)
+    rewrite.condemn(repository, *keys)
+    freed = rewrite.collect(repository)
+    traces.drop(home, keys)
+    gone = {key for key in keys if not forgotten.holding(repository, key)}
+    holding.release(home, gone)
+    moves.forget(home, {entry.project.root for entry in catalog.load(home)})
+    cleared = shortened | gone
+    home.delete("restored", "|".join(re.escape(file_name(key)) for key in cleared))
+    forgotten.end(home, keys - damaged)
+    return Outcome(freed, shortened, keys - gone - damaged, damaged)
+
+
+def _shorten(repository: Repository, keys: set[str]) -> tuple[set[str], set[str]]:
+    """Returns the keys whose branches have changed, and those that are damaged."""
+    changes, damaged = {}, set()
+    with repository.shared():
+        for key in keys:
+            for branch in forgotten.holding(repository, key):
+                try:
+                    tip = repository.tip(branch)
+                    rest = _remainder(repository, branch, tip)
+                except DamagedError:
+                    damaged.add(key)
+                    continue
+                if rest != tip:
+                    changes[branch] = (tip, rest)
+        for branch in rewrite.replace_all(repository, changes):
             with repository.writing(branch.key):
-                repository.delete(branch)
-        return forgotten.enforce(repository)
+                rest = _remainder(repository, branch, repository.tip(branch))
+                rewrite.replace(repository, branch, rest)
+    return {branch.key for branch in changes}, damaged
+
+
+def _remainder(repository: Repository, branch: Branch, tip: str | None) -> str | None:
+    if tip is None or branch.kind == DAMAGED:
+        return None
+    return forgotten.remainder(repository, branch, tip)

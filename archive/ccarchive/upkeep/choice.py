@@ -1,0 +1,147 @@
+"""What a `forget` would delete, worked out before anything is touched."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ccarchive.base import times
+from ccarchive.base.errors import ArchiveError, BadInputError, DamagedError, NotFoundError
+from ccarchive.base.home import Home
+from ccarchive.base.text import file_name
+from ccarchive.sessions import catalog, copies, forgotten, pins, selection
+from ccarchive.sessions.catalog import Entry
+from ccarchive.sessions.forgotten import Order
+from ccarchive.sessions.policy import Policy
+from ccarchive.store.branches import DAMAGED, SESSIONS
+from ccarchive.store.repository import Repository
+from ccarchive.sync import files
+
+
+@dataclass(frozen=True)
+class Doomed:
+    session: str
+    title: str
+    project: str
+    active: str
+    size: int
+    snapshots: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    sessions: list[Doomed]
+    folder: str  # what the project's name was taken to mean
+    cutoff: str
+    with_project_pins: bool
+    copies: list[str]  # other sessions that hold the same messages
+    extracted: list[str]  # what `restore` wrote under the archive's home
+    live: list[str]
+    travels: bool  # sync is set up
+    orders: dict[str, Order]  # by session, or by the key of a project's pins
+    despite_damage: bool
+
+
+def plan(
+    home: Home,
+    names: Sequence[str] = (),
+    project: str | None = None,
+    older_than: str | None = None,
+    despite_damage: bool = False,
+) -> Plan:
+    """Sessions must meet all that is given. What could mean two things is refused."""
+    repository, everything = Repository(home), catalog.load(home)
+    cutoff = _cutoff(older_than)
+    chosen = {catalog.named(home, name)[0].session for name in names}
+    if not names:
+        chosen = {entry.session for entry in everything}
+    folder, pin_keys = "", set()
+    if project:
+        selected = selection.select(Policy(home), project, everything)
+        folder = selected.folder
+        chosen &= {entry.session for entry in selected.entries}
+        if not names and not cutoff:
+            pin_keys = {key for p in selected.projects for key in pins.project_keys(repository, p)}
+    if cutoff:
+        chosen -= {e.session for e in everything if not e.active or e.active >= cutoff}
+    # Older versions of Claude Code file a subagent as a session of its own.
+    chosen |= {entry.session for entry in everything if not chosen.isdisjoint(entry.marks)}
+    if not chosen and not pin_keys:
+        raise NotFoundError("No archived session matches. `ccarchive log --all` lists them.")
+
+    lines: dict[str, list[Entry]] = defaultdict(list)
+    for entry in everything:
+        if entry.session in chosen:
+            lines[entry.session].append(entry)
+    orders = {key: Order(_held(repository, key, despite_damage)[0]) for key in pin_keys}
+    sessions = []
+    for session, entries in lines.items():
+        trees, snapshots = _held(repository, session, despite_damage)
+        orders[session] = _order(entries, trees, cutoff)
+        last = entries[0]
+        sessions.append(
+            Doomed(session, last.title, last.project.name, last.active, last.size, snapshots)
+        )
+    marks = {session: _marks(entries) for session, entries in lines.items()}
+    sources = {entry.source for entries in lines.values() for entry in entries}
+    return Plan(
+        sessions=sessions,
+        folder=folder,
+        cutoff=cutoff,
+        with_project_pins=bool(pin_keys),
+        copies=list(copies.of(marks, everything)),
+        extracted=[p for p in (extracted(home, key) for key in lines) if os.path.isdir(p)],
+        live=sorted(filter(os.path.isfile, sources)),
+        travels=files.url(home) is not None,
+        orders=orders,
+        despite_damage=despite_damage,
+    )
+
+
+def extracted(home: Home, session: str) -> str:
+    return home.path("restored", file_name(session))
+
+
+def _cutoff(older_than: str | None) -> str:
+    if older_than is None:
+        return ""
+    cutoff = times.cutoff(older_than)
+    if cutoff > times.stamp():
+        raise BadInputError(
+            f"{older_than!r} means {times.dated(cutoff)}, which is still to come and would take "
+            "every session. Give a date in the past, or a span such as 90d."
+        )
+    return cutoff
+
+
+def _order(entries: list[Entry], trees: list[str], cutoff: str) -> Order:
+    until = max(entry.active for entry in entries)
+    if any(entry.damage for entry in entries):
+        until = times.stamp()
+    if cutoff:
+        return Order(trees, until, before=cutoff)
+    return Order(trees, until, marks=_marks(entries))
+
+
+def _marks(entries: list[Entry]) -> tuple[str, ...]:
+    return tuple({mark for entry in entries for mark in entry.marks})
+
+
+def _held(repository: Repository, key: str, despite_damage: bool) -> tuple[list[str], int]:
+    """The identities of all its commits, and how many of them are snapshots."""
+    trees, snapshots = [], 0
+    for branch in forgotten.holding(repository, key):
+        try:
+            for commit in repository.commits(repository.tip(branch)):
+                trees.append(commit.identity)
+                if branch.kind == SESSIONS:
+                    snapshots += 1
+        except DamagedError as error:
+            if not despite_damage and branch.kind != DAMAGED:
+                raise ArchiveError(
+                    f"Nothing was deleted, as {key} is damaged ({error.cause}) and its snapshots "
+                    "cannot all be listed. Run `ccarchive verify`, or add --damaged."
+                ) from error
+    return trees, snapshots
