@@ -95,7 +95,12 @@ def test_fields_of_the_wrong_type_block_nothing(installed, event):
 
 def test_a_python_that_exits_2_does_not_block(installed, session):
     broken = installed.hook_command("PreCompact").replace(" -m ", " --no-such-option -m ")
-    assert installed.hook("PreCompact", session, command=broken, status=1) == {}
+    assert (
+        installed.hook(
+            "PreCompact", session, command=broken, env={"PATH": "/usr/bin:/bin"}, status=1
+        )
+        == {}
+    )
 
 
 def test_a_failure_is_told_after_the_compaction_and_once_at_the_next_start(installed, session):
@@ -134,3 +139,31 @@ def test_compact_before_the_first_prompt_is_a_failure_only_if_it_compacts(instal
     assert installed.hook("SessionStart", installed.session(), source="startup") == {}
     told = installed.hook("SessionStart", empty, source="compact")["systemMessage"]
     assert "not archived" in told
+
+
+def test_a_session_begun_in_an_excluded_project_is_not_called_archived(installed):
+    private = installed.session(project=installed.root / "private")
+    private.turn("hello")
+    installed.run("config", "add", "exclude", "private")
+    elsewhere = str(installed.project)
+    installed.hook("PreCompact", private, trigger="manual", cwd=elsewhere)
+    assert installed.hook("SessionStart", private, source="compact", cwd=elsewhere) == {}
+    assert installed.git("for-each-ref") == ""
+
+
+def test_turns_since_a_summary_that_was_made_ahead_are_archived_before_the_notice(
+    installed, session
+):
+    installed.hook("PreCompact", session, trigger="auto")
+    session.turn("Many turns later")
+    assert NOTICE in installed.hook("SessionStart", session, source="compact")["systemMessage"]
+    live = session.bytes
+    assert archived_without_the_live_file(installed, session) == live
+
+
+def test_a_session_leaves_no_state_behind(installed, session):
+    installed.hook("SessionStart", session, source="startup")
+    installed.hook("PreCompact", session, trigger="manual")
+    assert len(list((installed.home / "state" / "sessions").iterdir())) == 1
+    installed.hook("SessionEnd", session, reason="other")
+    assert list((installed.home / "state" / "sessions").iterdir()) == []

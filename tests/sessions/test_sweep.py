@@ -1,7 +1,10 @@
 import shutil
 import subprocess
 
+import pytest
+
 from ccarchive.base import projects
+from tests.support.cleanup import files_holding, write
 
 
 def listed(machine, *arguments, **options):
@@ -79,3 +82,40 @@ def test_subfolders_worktrees_and_a_moved_checkout_are_one_project(installed):
     git("remote", "set-url", "origin", "git@example.com:me/app.git")
     moved = installed.project.rename(installed.root / "moved")
     assert listed(installed, cwd=moved) == {session.id for session in made}
+
+
+def test_an_archive_put_back_from_a_backup_gets_what_it_lacks(installed):
+    session = installed.session()
+    session.turn("one")
+    installed.run("snapshot", "--all")
+    backup = shutil.copytree(installed.git_dir, installed.root / "backup")
+    session.turn("two")
+    installed.run("snapshot", "--all")
+    assert "Nothing new" in installed.out("snapshot", "--all")
+    installed.git_dir.rename(installed.root / "lost")
+    backup.rename(installed.git_dir)
+    assert "1 session with records not yet archived" in installed.out("doctor")
+    assert "Archived 1 session" in installed.out("snapshot", "--all")
+    assert installed.restored(session.id) == session.bytes
+
+
+@pytest.mark.parametrize(
+    "name", ["file-history/{}/a@v2", "uploads/{}/a", "tasks/{}/1.json", "todos/{0}-agent-{0}.json"]
+)
+def test_a_side_file_that_appears_on_its_own_is_archived(installed, name):
+    session = installed.session()
+    session.turn("one")
+    write(installed.config / "file-history" / session.id / "a@v1")
+    installed.run("snapshot", "--all")
+    write(installed.config / name.format(session.id))
+    assert "Archived 1 session" in installed.out("snapshot", "--all")
+
+
+def test_a_session_that_is_no_longer_excluded_is_swept_at_once(installed):
+    session = installed.session()
+    session.turn("one")
+    installed.run("config", "add", "exclude", ".")
+    assert listed(installed) == set()
+    assert files_holding(installed.home, session.id) == []
+    installed.run("config", "remove", "exclude", ".")
+    assert listed(installed) == {session.id}

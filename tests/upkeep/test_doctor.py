@@ -1,8 +1,12 @@
 import json
 
+import pytest
 
-def findings(machine, status=0):
-    return {row["text"]: row["level"] for row in machine.json("doctor", status=status)}
+from tests.support.cleanup import age, old_session, write
+
+
+def findings(machine, status=0, **options):
+    return {row["text"]: row["level"] for row in machine.json("doctor", status=status, **options)}
 
 
 def level_of(found, words):
@@ -54,3 +58,74 @@ def test_a_miss_is_a_problem_until_a_hook_succeeds(installed):
 def test_a_feature_switched_on_by_hand_needs_its_hook(installed):
     (installed.home / "config.toml").write_text("timestamps = true\n")
     assert level_of(findings(installed, 1), "needs hooks for UserPromptSubmit") == "problem"
+
+
+def test_shared_settings_do_not_reach_a_subfolder(machine):
+    (machine.project / ".git").mkdir()
+    below = machine.project / "sub"
+    below.mkdir()
+    assert "--scope local" in machine.out("install", "--scope", "project")
+    assert level_of(findings(machine), "not in a subfolder") == "note"
+    found = findings(machine, 1, cwd=below)
+    assert level_of(found, "No hook runs in this folder") == "problem"
+    assert not any("runnable" in text for text in found)
+    machine.run("install", "--scope", "local")
+    findings(machine, cwd=below)
+
+
+@pytest.mark.parametrize("key", ["allowManagedHooksOnly", "disableAllHooks"])
+def test_an_administrators_settings_that_stop_hooks(machine, key):
+    write(machine.config / "remote-settings.json", json.dumps({key: True}))
+    assert key in machine.out("install")
+    found = findings(machine, 1)
+    assert level_of(found, key) == "problem"
+    assert not any("runnable" in text for text in found)
+
+
+def test_a_session_for_which_no_hook_ran(installed):
+    age(installed.config / "settings.json", days=1)
+    session = installed.session()
+    session.turn("hello")
+    assert level_of(findings(installed, 1), f"No hook ran for session {session.id}") == "problem"
+    installed.hook("SessionEnd", session, reason="other")
+    installed.settle()
+    findings(installed)
+
+
+def test_unarchived_sessions_that_the_cleanup_will_take(installed):
+    old_session(installed)
+    assert level_of(findings(installed, 1), "next cleanup will delete") == "problem"
+    installed.run("install")
+    assert level_of(findings(installed), "1 session not yet archived") == "note"
+
+
+def test_another_sessions_success_does_not_hide_a_failure(installed):
+    failing, other = installed.session(), installed.session()
+    installed.hook("PreCompact", failing, trigger="manual", status=1)
+    for session in (failing, other):
+        session.turn("hello")
+    installed.hook("PreCompact", other, trigger="manual")
+    assert level_of(findings(installed, 1), f"Session {failing.id} failed") == "problem"
+    installed.run("snapshot", "--all")
+    findings(installed)
+
+
+def test_hooks_that_an_uninstalled_plugin_left_behind(machine):
+    machine.run("config", "set", "guard.mode", "handoff")
+    assert level_of(findings(machine, 1), "`ccarchive uninstall` removes them") == "problem"
+    machine.run("uninstall")
+    assert "ccarchive" not in (machine.config / "settings.json").read_text()
+
+
+def test_hooks_of_an_older_release(installed):
+    path = installed.config / "settings.json"
+    settings = json.loads(path.read_text())
+    del settings["hooks"]["SubagentStop"]
+    path.write_text(json.dumps(settings))
+    assert level_of(findings(installed), "older ccarchive") == "note"
+
+
+def test_the_first_releases_record_of_a_failure(installed):
+    failure = {"time": "2026-01-02T03:04:05.000Z", "session": "", "event": "X", "reason": "Full"}
+    write(installed.home / "state" / "last-error", json.dumps(failure))
+    assert level_of(findings(installed, 1), "in X: Full") == "problem"

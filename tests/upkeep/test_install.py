@@ -1,10 +1,12 @@
 import json
+import os
 import subprocess
 
 import pytest
 
 from ccarchive.claude import wiring
-from tests.support.machine import Machine
+from tests.support.cleanup import archived, files_holding, old_session
+from tests.support.machine import BIN, Machine
 
 FOREIGN = {
     "model": "opus",
@@ -119,8 +121,11 @@ def test_hooks_and_shell_agree_on_an_awkward_home(tmp_path, scope):
 def test_a_vanished_interpreter_blocks_nothing_and_is_replaced(installed):
     settings = installed.config / "settings.json"
     settings.write_text(settings.read_text().replace("/bin/python", "/gone/python"))
-    installed.hook("PreCompact", installed.session(), status=1)
-    assert "do not start" in " ".join(installed.out("doctor", status=1).split())
+    off_path = {"PATH": os.defpath}
+    installed.hook("PreCompact", installed.session(), off_path, status=1)
+    told = installed.out("doctor", "--json", env=off_path, status=1)
+    assert "do not start" in told and "/gone/python" in told and "ccarchive install" in told
+    assert "a Python that is gone" in installed.out("doctor", "--json", status=1)
     installed.run("install")
     assert "/gone/" not in settings.read_text()
     installed.run("doctor")
@@ -146,3 +151,48 @@ def test_a_repository_of_dotfiles_does_not_pick_up_the_archive(machine):
     machine.run("install")
     assert list(user.rglob("archive.git"))
     assert subprocess.check_output(["git", "status", "--porcelain"], cwd=user) == b""
+
+
+def on_a_terminal(machine, typed):
+    ours, theirs = pytest.importorskip("pty").openpty()
+    os.write(ours, typed.encode())
+    line = [BIN / "ccarchive", "install"]
+    streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+    subprocess.run(line, cwd=machine.project, env=machine.env, timeout=60, check=True, **streams)
+    shown = os.read(ours, 1 << 16).decode()
+    os.close(ours)
+    os.close(theirs)
+    return shown
+
+
+def test_on_a_terminal_projects_can_be_left_out_before_the_import(machine):
+    old_session(machine, "MK_private", project=machine.root / "a-private")
+    kept = old_session(machine)
+    shown = on_a_terminal(machine, "9\n1\n\n")
+    assert "Give numbers from 1 to 2" in shown and "Archived 1 session" in shown
+    assert archived(machine) == {kept.id}
+    assert files_holding(machine.home, "MK_private") == []
+    assert "a-private" in machine.out("config", "get", "exclude")
+
+
+def test_on_a_terminal_the_import_can_wait(machine):
+    old_session(machine)
+    assert "when Claude Code next starts" in on_a_terminal(machine, "\nn\n")
+    assert archived(machine) == set()
+
+
+def test_slash_commands_come_and_go_with_the_hooks_unless_the_user_changed_them(machine):
+    assert "/ccarchive:diff" in machine.out("install")
+    edited = machine.config / "commands" / "ccarchive" / "pin.md"
+    edited.write_text("My own words")
+    assert str(edited) in machine.out("uninstall")
+    assert list(machine.config.rglob("*.md")) == [edited]
+
+
+def test_a_projects_two_scopes_share_their_slash_commands(machine):
+    for scope in ("project", "local"):
+        machine.run("install", "--scope", scope)
+    machine.run("uninstall", "--scope", "local")
+    assert list(machine.project.rglob("diff.md"))
+    machine.run("uninstall", "--scope", "project")
+    assert not list(machine.project.rglob("*.md"))

@@ -14,6 +14,7 @@ from ccarchive.claude import slugs
 
 _PEEK = 1 << 16
 _OVERLAP = 4096
+_LONGEST_LINE = 32 << 20
 _PLAN = rb'plans(?:/|\\\\)([^"/\\\s]{1,200}\.md)'
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -82,8 +83,10 @@ def _from_head(file: BinaryIO) -> Beginning:
             main_checkout=found.main_checkout or _first("originalCwd", block),
             time=found.time or _first("timestamp", block),
         )
-    # `forkedFrom` closes its record, so it can lie just past the block that held `cwd`.
-    _, is_fork, rest = (block + file.read(_OVERLAP)).partition(b'"forkedFrom":')
+    # `forkedFrom` closes its record, which can go on past this block.
+    if b"\n" not in block.partition(b'"cwd":')[2]:
+        block += file.readline(_LONGEST_LINE)
+    _, is_fork, rest = block.partition(b'"forkedFrom":')
     if is_fork:
         return found._replace(forked_from=_first("messageUuid", rest[:_OVERLAP]))
     return found

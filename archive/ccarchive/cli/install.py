@@ -43,6 +43,10 @@ def command(scope: str, dry_run: bool) -> None:
         say(f"{verb} the hooks to {path}")
     if not changed:
         say(f"The hooks are already in {plan.files[0].path}")
+    if plan.commands.to_write:
+        say(f"{verb} /ccarchive:diff, /ccarchive:pin and the skill /ccarchive:recall")
+    for path in plan.commands.left_alone:
+        say(f"Left your own {path} as it is")
     say(f"Archive: {home.root}")
     _offer_history(home, plan, held, may_ask=not dry_run and _is_terminal())
     if scope == "project":

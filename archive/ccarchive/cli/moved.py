@@ -1,7 +1,7 @@
 import click
 
+from ccarchive.base.home import Home
 from ccarchive.base.text import count
-from ccarchive.cli import here
 from ccarchive.cli.output import say
 from ccarchive.upkeep import relocation
 
@@ -15,5 +15,5 @@ def command(old: str, new: str) -> None:
     OLD is its former folder, or its name as `log --all` prints it. NEW is the current folder
     unless given. Pins, handoffs and an exclusion follow too. No file is moved.
     """
-    done = relocation.relocate(here.archive().home, old, new)
-    say(f"{done.old} is now {done.new}: {count(done.sessions, 'session')} followed.")
+    done = relocation.relocate(Home.find(), old, new)
+    say(f"{done.old} is now {done.new}, with {count(done.sessions, 'archived session')}.")

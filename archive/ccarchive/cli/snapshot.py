@@ -8,9 +8,12 @@ from ccarchive.base.text import count
 from ccarchive.claude import folders
 from ccarchive.cli import here, output
 from ccarchive.cli.output import note, say
+from ccarchive.hooks.call import in_background
 from ccarchive.sessions import live, policy
 from ccarchive.sessions.policy_file import Coverage
 from ccarchive.sessions.sweep import Sweep
+
+_MANY = 20
 
 
 @click.command("snapshot")
@@ -40,8 +43,9 @@ def import_history(home: Home, coverage: Coverage) -> list[str]:
     sweep = Sweep(home, also=coverage, thorough=True)
     if sweep.policy.config.exclusions_unsure:
         sweep.policy.config.checked()
+    before = {entry.session for entry in sweep.entries}
     report = sweep.run(output.progress("Archiving"))
-    total = count(len({entry.session for entry in sweep.entries}), "session")
+    total = count(len(before.union(report.stored)), "session")
     if report.stored:
         stored = count(len(report.stored), "session")
         say(
@@ -49,6 +53,8 @@ def import_history(home: Home, coverage: Coverage) -> list[str]:
         )
     elif not report.failures:
         say(f"Nothing new in {os.path.join(coverage.client, 'projects')}; {total} archived.")
+    if len(report.stored) >= _MANY:
+        in_background(home, "tidy")
     for status in ("excluded", "forgotten"):
         if report.skipped.get(status):
             note(f"Left out {count(report.skipped[status], status + ' session')}.")

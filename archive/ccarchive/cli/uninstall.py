@@ -16,13 +16,18 @@ from ccarchive.upkeep import install
 def command(scope: str, dry_run: bool) -> None:
     """Remove the hooks. The archive is kept."""
     home = Home.find()
-    file, last_copies = install.uninstall(home, scope, os.getcwd(), dry_run)
-    if not file.changed:
-        say(f"There are no ccarchive hooks in {file.path}")
-    elif dry_run:
-        say(f"Would remove the hooks from {file.path}")
+    file, commands, last_copies = install.uninstall(home, scope, os.getcwd(), dry_run)
+    verb = "Removed"
+    if dry_run:
+        verb = "Would remove"
+    if file.changed:
+        say(f"{verb} the hooks from {file.path}")
     else:
-        say(f"Removed the hooks from {file.path}")
+        say(f"There are no ccarchive hooks in {file.path}")
+    if commands.to_remove:
+        say(f"{verb} the slash commands and the skill")
+    for path in commands.left_alone:
+        say(f"Left your own {path} as it is")
     for other in wiring.SCOPES:
         path = settings.path_of(other, os.getcwd())
         if path != file.path and settings.mentions_us(path):

@@ -12,8 +12,10 @@ from ccarchive.base.home import Home
 from ccarchive.claude.payload import Payload
 from ccarchive.hooks import saving
 from ccarchive.hooks.call import Call
-from ccarchive.sessions import changes, resolve
+from ccarchive.memory import recall
+from ccarchive.sessions import catalog, changes, resolve
 from ccarchive.sessions.sweep import Sweep
+from ccarchive.upkeep import pack
 
 _LONGEST_WAIT = 20.0
 _MANY_COMPACTIONS = 4
@@ -41,6 +43,11 @@ def run(
                 _prepare_diff(call.home, session)
         elif task == "finish":
             _save(call, "session-end")
+        elif task == "prepare":
+            _prepare_recall(call.home, session)
+            return
+        if pack.is_due(call.home):
+            pack.run(call.home)
 
 
 def _save(call: Call, event: str) -> str:
@@ -71,13 +78,12 @@ def _await_summary(path: str, offset: int) -> None:
 
 def _sweep(home: Home) -> None:
     with suppress(BusyError), home.lock("sweep", patience=0):
-        sweep = Sweep(home, thorough=True)
-        report = sweep.run(audit=True)
+        report = Sweep(home, thorough=True).run(audit=True)
         for session, reason in report.failures[:_MOST_FAILURES]:
             health.failed(home, session, times.stamp(), "the sweep", reason)
         state.drop_abandoned(home)
         stored = set(report.stored)
-        for entry in sweep.entries:
+        for entry in catalog.load(home):
             if entry.compactions >= _MANY_COMPACTIONS and entry.session in stored:
                 _prepare_diff(home, entry.session)
 
@@ -86,3 +92,9 @@ def _prepare_diff(home: Home, session: str) -> None:
     """Digest the earlier compactions now, so that `diff` need not while the user waits."""
     with suppress(ArchiveError, MemoryError):
         changes.of_thread(home, resolve.thread(home, session))
+    _prepare_recall(home, session)
+
+
+def _prepare_recall(home: Home, session: str) -> None:
+    with suppress(ArchiveError, MemoryError):
+        recall.words_for(home, session, None)

@@ -17,6 +17,7 @@ from ccarchive.hooks.call import Call
 ARCHIVED = ("stored", "unchanged")
 _PATIENCE = 10.0
 _QUIET, _LONGEST_FLUSH = 0.15, 1.0
+_WORTH_PREPARING = 1024 * 1024
 _SMALL_ENOUGH_TO_WAIT_FOR = 64 * 1024 * 1024  # SessionEnd gets about 1.5 s
 
 
@@ -32,6 +33,8 @@ def pre_compact(call: Call) -> None:
     if save(call, "compact-requested") in ARCHIVED:
         with suppress(OSError, BusyError):
             call.notes.put("archived", size)
+        if size > _WORTH_PREPARING and call.config["recall"] == "decisions" and not payload.agent:
+            call.in_background("prepare", payload.session)  # while the summary is being written
     if call.config["guard.mode"] != "off":
         from ccarchive.hooks import guarding
 
@@ -91,16 +94,19 @@ def save(call: Call, event: str, patience: float = _PATIENCE, audit: bool = Fals
         path, event, payload.trigger or None, payload.launch, audit=audit, patience=patience
     )
     try:
-        status = capture(Repository(call.home), call.config, request).status
+        outcome = capture(Repository(call.home), call.config, request)
     except BusyError:
         call.in_background("finish", payload.session, path, payload.launch)
         return "postponed"
-    if status in ARCHIVED:
+    if outcome.skipped:
+        reason = f"Cannot read {outcome.skipped[0]}. The rest of the session is archived."
+        health.failed(call.home, payload.session, times.stamp(), payload.event, reason)
+    elif outcome.status in ARCHIVED:
         health.succeeded(call.home, payload.session, times.stamp())
     else:
         health.succeeded(call.home, "", times.stamp())  # nothing may name an excluded session
         health.recovered(call.home, [payload.session])
-    return status
+    return outcome.status
 
 
 def _transcript(call: Call) -> str:

@@ -52,7 +52,7 @@ def _report_compaction(call: Call) -> None:
 
 def _is_kept_out(call: Call) -> bool:
     place = Place(call.payload.session, call.project, call.payload.transcript)
-    return Policy(call.home, call.config).verdict(place) in (Verdict.EXCLUDED, Verdict.FORGOTTEN)
+    return Policy(call.home, call.config).verdict(place).keeps_out
 
 
 def _report_trouble(call: Call) -> None:

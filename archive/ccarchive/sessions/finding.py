@@ -16,6 +16,7 @@ from ccarchive.sessions import holding
 class Found(NamedTuple):
     session: str
     path: str
+    client: str = ""
     survey: folders.Survey | None = None  # none for a file outside Claude Code's folder
     held: str = ""
 
@@ -48,9 +49,11 @@ def in_folders(home: Home, clients: Iterable[str], prefix: str = "") -> dict[str
         survey = folders.Survey(client, prefix)
         for session, path in survey.transcripts:
             if path not in twins:
-                found.setdefault(session, []).append(Found(session, path, survey))
+                found.setdefault(session, []).append(Found(session, path, client, survey))
     for held in twins.values():
-        found.setdefault(held.session, []).append(Found(held.session, held.source, None, held.twin))
+        client = folders.config_of(held.source) or ""
+        copy = Found(held.session, held.source, client, held=held.twin)
+        found.setdefault(held.session, []).append(copy)
     return found
 
 

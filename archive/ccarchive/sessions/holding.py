@@ -78,6 +78,10 @@ def listed(home: Home, prefix: str = "") -> list[Held]:
     return found
 
 
+def roots(home: Home) -> list[str]:
+    return [mirror.root for mirror in _mirrors(home)]
+
+
 def release(home: Home, sessions: Iterable[str], with_plans: bool = True) -> None:
     """Let go of these sessions' files. A plan may be shared, so when they were archived, and not
     excluded or forgotten, it stays until nothing is held any more."""

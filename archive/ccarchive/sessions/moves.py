@@ -7,11 +7,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from ccarchive.base import projects, system, times
-from ccarchive.base.errors import BusyError
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
 from ccarchive.sessions import policy_file
-from ccarchive.sessions.policy_file import Move
+from ccarchive.sessions.policy_file import Move, PolicyFile
 
 
 class Moves:
@@ -40,8 +39,7 @@ class Moves:
 
 def record(home: Home, old: str, new: str) -> None:
     with policy_file.editing(home) as known:
-        known.moves.append(Move(old, new, times.stamp()))
-        known.witnesses.pop(old, None)
+        _add(known, old, new)
 
 
 def forget(home: Home, kept: Iterable[str]) -> None:
@@ -55,25 +53,45 @@ def forget(home: Home, kept: Iterable[str]) -> None:
 
 def witness(home: Home, project: Project) -> None:
     """Note what will recognise this project's folder after a move."""
-    notice(home, project)
-    if _recognises(policy_file.load(home).witnesses.get(project.root, ""), project.root):
-        return
     found = _witness_of(project.root)
     if found:
         with policy_file.editing(home) as known:
+            for old in _former_names(known, project.root):
+                _add(known, old, project.root)
             known.witnesses[project.root] = found
 
 
 def notice(home: Home, project: Project) -> bool:
     """Record a move if this folder is one that was known under another name."""
-    for old, found in policy_file.load(home).witnesses.items():
-        moved = old != project.root and _recognises(found, project.root)
-        if moved and not _recognises(found, old):
-            with suppress(OSError, BusyError):  # a read-only archive can still be read
-                record(home, old, project.root)
-                witness(home, project)
-                return True
+    if _former_names(policy_file.load(home), project.root):
+        with suppress(OSError):  # a read-only archive can still be read
+            witness(home, project)
+            return True
     return False
+
+
+def recognises(found: str, root: str) -> bool:
+    try:
+        return bool(found) and _describe(root, found.split(":", 3)[-1]) == found
+    except OSError:
+        return False
+
+
+def _former_names(known: PolicyFile, root: str) -> list[str]:
+    try:
+        inode = f"{os.stat(root).st_ino}:"
+    except OSError:
+        return []
+    names = []
+    for old, found in known.witnesses.items():
+        if found.startswith(inode) and recognises(found, root) and not recognises(found, old):
+            names.append(old)
+    return names
+
+
+def _add(known: PolicyFile, old: str, new: str) -> None:
+    known.moves.append(Move(old, new, times.stamp()))
+    known.witnesses.pop(old, None)
 
 
 def _witness_of(root: str) -> str:
@@ -93,13 +111,6 @@ def _witness_of(root: str) -> str:
 def _describe(root: str, name: str) -> str:
     status = os.stat(os.path.join(root, name))
     return f"{os.stat(root).st_ino}:{status.st_ino}:{status.st_mtime_ns}:{name}"
-
-
-def _recognises(found: str, root: str) -> bool:
-    try:
-        return bool(found) and _describe(root, found.split(":", 3)[-1]) == found
-    except OSError:
-        return False
 
 
 def _lies_in(folder: str, top: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from enum import StrEnum
-from functools import cached_property
+from functools import cache, cached_property
 
 from ccarchive.base import config as configuration
 from ccarchive.base import projects
@@ -26,6 +26,10 @@ class Verdict(StrEnum):
     EXCLUDED = "excluded"
     FORGOTTEN = "forgotten"
 
+    @property
+    def keeps_out(self) -> bool:
+        return self in (Verdict.EXCLUDED, Verdict.FORGOTTEN)
+
 
 class Policy:
     """The rules as they stand when it is made. `also` covers more than was agreed."""
@@ -43,6 +47,7 @@ class Policy:
             self.coverage.append(also)
         self._aliases = travelling.aliases(home, self.config["exclude"])
         self._patterns = [Pattern(p) for p in [*self.config["exclude"], *self._aliases.patterns]]
+        self._was_renamed_since_excluded = cache(self._recognises_as_excluded)
         self._remembered: set[Project] = set()
 
     def verdict(self, place: Place) -> Verdict:
@@ -62,6 +67,8 @@ class Policy:
         if self.problem and self._patterns:  # it knew which folders belong to what is excluded
             raise BadInputError(f"Archiving is paused. {self.problem}")
         if any(self.places.lies_under(place, pattern) for pattern in self._patterns):
+            return True
+        if self._patterns and self._was_renamed_since_excluded(place.project.root):
             return True
         remote = place.project.remote
         if remote and remote in self._aliases.remotes:
@@ -92,7 +99,8 @@ class Policy:
         self._remembered.add(project)
         if not os.path.isdir(project.root):
             return
-        moves.witness(self.home, project)
+        if not moves.recognises(self._known.witnesses.get(project.root, ""), project.root):
+            moves.witness(self.home, project)
         if self._names(project.root):
             with policy_file.editing(self.home) as known:
                 if project.remote:
@@ -106,6 +114,12 @@ class Policy:
         exclusions = [self.config["exclude"], self.config.problem, self._aliases]
         return repr([exclusions, self.coverage, known.moves, known.worktrees, known.remotes])
 
+    def _recognises_as_excluded(self, root: str) -> bool:
+        for old, witness in self._known.witnesses.items():
+            if self._names(old) and moves.recognises(witness, root):
+                return True
+        return False
+
     def _names(self, folder: str) -> bool:
         return any(pattern.holds(folder) for pattern in self._patterns)
 
@@ -116,7 +130,7 @@ class Policy:
     def _has_forgotten(self, session: str, place: Place) -> bool:
         if session not in self._with_orders:
             return False
-        # Reading the orders needs the git library, which a session's start has no time to import.
+        # Late: few archives have such an order, and every hook and command asks the policy.
         from ccarchive.sessions import forgotten
         from ccarchive.store.repository import Repository
 

@@ -17,7 +17,6 @@ from ccarchive.sessions.swept import Swept
 DAY = 86400
 # How long before its deletion a file is held: when the import starts at once, and when it waits.
 SOON, LATER = 3600, 7 * DAY
-_KEPT_OUT = (Verdict.EXCLUDED, Verdict.FORGOTTEN)
 
 
 def deadline(launch: str, margin: int) -> float:
@@ -63,19 +62,15 @@ def hold(policy: Policy, client: str, limit: float) -> int:
     return count
 
 
-def let_go_of_excluded(home: Home) -> int:
-    """Returns how many held sessions were let go, as they are now excluded or forgotten."""
+def let_go_of_excluded(home: Home) -> None:
     policy = Policy(home)
     gone = []
     for held in holding.listed(home):
         with suppress(OSError):
-            if (
-                policy.verdict(policy.places.of_transcript(held.source, held=held.twin))
-                in _KEPT_OUT
-            ):
+            place = policy.places.of_transcript(held.source, held=held.twin)
+            if policy.verdict(place).keeps_out:
                 gone.append(held.session)
     holding.release(home, gone)
-    return len(gone)
 
 
 def let_go_of_uncovered(home: Home) -> int:

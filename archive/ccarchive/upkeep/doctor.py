@@ -16,11 +16,12 @@ from ccarchive.base.state import SessionState
 from ccarchive.base.text import count
 from ccarchive.claude import folders
 from ccarchive.sessions import policy, rescue
+from ccarchive.sessions.due import Due
 from ccarchive.sessions.policy import Policy, Verdict
-from ccarchive.sessions.sweep import Due, Sweep
+from ccarchive.sessions.sweep import Sweep
 from ccarchive.store import branches, snapshots
 from ccarchive.store.repository import Repository
-from ccarchive.upkeep import hook_checks
+from ccarchive.upkeep import hook_checks, pack
 from ccarchive.upkeep.findings import NOTE, OK, PROBLEM, Remark
 
 _IMPORT = "Run `ccarchive snapshot --all`."
@@ -100,9 +101,7 @@ def _amount(home: Home, sweep: Sweep) -> str:
     if not sessions:
         return "Nothing is archived yet"
     raw = sum(entry.size for entry in sessions.values())
-    stored = 0
-    for top, _, names in os.walk(home.repository):
-        stored += sum(os.path.getsize(os.path.join(top, name)) for name in names)
+    stored = pack.disk_use(home).archive
     sizes = f"{humanize.naturalsize(raw)} stored in {humanize.naturalsize(stored)}"
     if raw > stored:
         sizes += f" ({1 - stored / raw:.0%} saved)"

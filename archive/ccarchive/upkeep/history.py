@@ -11,10 +11,11 @@ from ccarchive.base.home import Home, client_folder
 from ccarchive.base.patterns import Pattern
 from ccarchive.claude import folders, slugs
 from ccarchive.sessions import catalog, rescue
+from ccarchive.sessions.due import Due
 from ccarchive.sessions.places import Place
 from ccarchive.sessions.policy import Policy
 from ccarchive.sessions.policy_file import Coverage
-from ccarchive.sessions.sweep import Due, Sweep
+from ccarchive.sessions.sweep import Sweep
 
 
 class Waiting(NamedTuple):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ccarchive.base import config
 from ccarchive.base.home import Home
 from ccarchive.base.system import comparable
-from ccarchive.claude import settings, trial, wiring
+from ccarchive.claude import extensions, settings, trial, wiring
 from ccarchive.claude.settings import Settings
 from ccarchive.upkeep.findings import NOTE, OK, PROBLEM, Remark
 
@@ -128,19 +128,25 @@ def _settings_file(home: Home, scope: str, file: Settings, can_run: bool) -> Ite
             return
     if can_run:
         yield OK, f"Installed and runnable in {file.path}"
-    if wiring.ARCHIVING.keys() - commands.keys():
+    folder = os.path.dirname(file.path)
+    lacks_commands = any(map(_is_absent, extensions.for_install(folder, scope).to_write))
+    if lacks_commands or wiring.ARCHIVING.keys() - commands.keys():
         yield NOTE, f"An older ccarchive installed them, so some features are missing. {repair}"
 
 
 def _failure_of(line: str, home: Home) -> str:
     tried = trial.run(line)
     if tried.failure:
-        return f"do not start: {tried.failure}"
+        return f"do not start: {tried.failure.rstrip('.')}"
     if tried.by_fallback:
         return "name a Python that is gone, and work only while ccarchive-hook is on PATH"
     if _spelling(tried.home) != _spelling(home.root):
         return f"were set up for {tried.home}, but this shell uses {home.root}"
     return ""
+
+
+def _is_absent(path: str) -> bool:
+    return not os.path.exists(path)
 
 
 def _spelling(folder: str) -> str:

@@ -12,7 +12,8 @@ from ccarchive.base import config, projects
 from ccarchive.base.config import Config
 from ccarchive.base.errors import ArchiveError, BadInputError
 from ccarchive.base.home import Home
-from ccarchive.claude import settings, wiring
+from ccarchive.claude import extensions, settings, wiring
+from ccarchive.claude.extensions import Changes
 from ccarchive.claude.settings import Settings
 from ccarchive.sessions import policy, rescue
 from ccarchive.sessions.policy import Policy
@@ -24,10 +25,12 @@ class Plan(NamedTuple):
     files: list[Settings]  # edited in memory; the scope's own comes first
     coverage: Coverage
     folder: str
+    commands: Changes  # the slash commands and the skill
 
 
 class Removal(NamedTuple):
     file: Settings
+    commands: Changes
     last_copies: int  # sessions that the cleanup took, which are held but not archived
 
 
@@ -38,15 +41,16 @@ def plan(home: Home, scope: str, folder: str) -> Plan:
         raise BadInputError("This folder's settings are your user settings. Run this in a project.")
     _require_outside_projects(home, folder)
     current = config.load(home).checked()
+    commands = extensions.for_install(os.path.dirname(own.path), scope)
     if scope == "user":
         _wire_user(home, own, current, archiving=True)
-        return Plan([own], policy.here(scope), folder)
+        return Plan([own], policy.here(scope), folder, commands)
     flags = ""
     if scope == "local":
         flags = isolation()
     own.set_our_hooks(wiring.hooks(scope, wiring.ARCHIVING, home.root, flags))
     coverage = policy.here(scope, projects.around(folder).root)
-    return Plan([own, rewired(home, current)], coverage, folder)
+    return Plan([own, rewired(home, current)], coverage, folder, commands)
 
 
 def carry_out(home: Home, agreed: Plan) -> int:
@@ -57,6 +61,7 @@ def carry_out(home: Home, agreed: Plan) -> int:
     home.advertise()
     for file in agreed.files:
         file.save()
+    extensions.apply(agreed.commands)
     policy.cover(home, agreed.coverage, repair=True)
     limit = rescue.deadline(agreed.folder, rescue.LATER)
     return rescue.hold(Policy(home), agreed.coverage.client, limit)
@@ -72,14 +77,18 @@ def rewired(home: Home, wanted: Config) -> Settings:
 def uninstall(home: Home, scope: str, folder: str, dry_run: bool = False) -> Removal:
     own = Settings(settings.path_of(scope, folder))
     own.set_our_hooks({})
+    commands = extensions.for_uninstall(os.path.dirname(own.path))
+    if _shares_commands(scope, folder):
+        commands = Changes({}, [], [])
     if dry_run:
-        return Removal(own, 0)
+        return Removal(own, commands, 0)
     own.save()
+    extensions.apply(commands)
     project = ""
     if scope != "user":
         project = projects.around(folder).root
     policy.uncover(home, [policy.here(scope, project), policy.here("plugin", project)])
-    return Removal(own, rescue.let_go_of_uncovered(home))
+    return Removal(own, commands, rescue.let_go_of_uncovered(home))
 
 
 @cache
@@ -95,6 +104,12 @@ def isolation() -> str:
         f"The hook does not start under {sys.executable}: {reason}. "
         "Install ccarchive with pipx or into a virtual environment, and try again."
     )
+
+
+def _shares_commands(scope: str, folder: str) -> bool:
+    """A project's two settings files lie in one folder, and so do their slash commands."""
+    other = {"project": "local", "local": "project"}.get(scope)
+    return other is not None and settings.mentions_us(settings.path_of(other, folder))
 
 
 def _wire_user(home: Home, user: Settings, wanted: Config, archiving: bool) -> None:

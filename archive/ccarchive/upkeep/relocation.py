@@ -10,6 +10,7 @@ from ccarchive.base.errors import BadInputError, NotFoundError
 from ccarchive.base.home import Home
 from ccarchive.base.patterns import Pattern, native
 from ccarchive.base.projects import Project
+from ccarchive.claude import folders
 from ccarchive.sessions import catalog, moves, selection
 from ccarchive.sessions.places import Place
 from ccarchive.sessions.policy import Policy
@@ -38,11 +39,12 @@ def relocate(home: Home, old_name: str, new_name: str) -> Relocation:
 
 
 def _former_folder(policy: Policy, name: str) -> str:
-    """An excluded project has no session to show for itself, but its exclusion must follow."""
+    """A project that is excluded, or not yet imported, has no archived session to show."""
     entries = catalog.load(policy.home)
     if any(entry.project.root == name for entry in entries):
         return name  # as another operating system spells it
     path = os.path.realpath(native(name))
-    if policy.excludes(Place("", Project(path, "", path), "")):
+    has_live_sessions = os.path.isdir(os.path.dirname(folders.transcript_path(path, "")))
+    if has_live_sessions or policy.excludes(Place("", Project(path, "", path), "")):
         return path
     return os.path.realpath(selection.select(policy, name, entries).folder)

@@ -1,0 +1,110 @@
+"""Which transcripts hold something that the archive should have, and does not."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+from typing import NamedTuple
+
+from ccarchive.base import system
+from ccarchive.base.errors import BadInputError
+from ccarchive.base.projects import Project
+from ccarchive.claude import folders, slugs
+from ccarchive.sessions import finding
+from ccarchive.sessions.catalog import Entry
+from ccarchive.sessions.finding import Found
+from ccarchive.sessions.places import Place
+from ccarchive.sessions.policy import Policy, Verdict
+from ccarchive.sessions.swept import Swept
+
+
+class Due(NamedTuple):
+    path: str
+    size: int
+    session: str
+    archived: bool
+    held: str = ""
+    modified: float = 0
+    mark: str | None = None
+    start: folders.Beginning | None = None  # none if the file cannot be read or judged
+    place: Place | None = None
+
+
+class Examination:
+    """One look at each transcript. If `thorough`, no earlier verdict is trusted."""
+
+    def __init__(
+        self, policy: Policy, swept: Swept, project: Project | None, thorough: bool
+    ) -> None:
+        self._policy, self._swept, self._project, self._thorough = policy, swept, project, thorough
+        self._clients = {coverage.client for coverage in policy.coverage}
+        self._is_in_project = cache(self._belongs)
+        self._other_projects_folders: set[str] = set()
+        self.due: list[Due] = []
+        self.left_out: list[tuple[Place, Verdict]] = []
+
+    def add(self, copies: list[Found], entries: list[Entry]) -> None:
+        """One session: its transcripts, and what each machine has archived of it."""
+        own = next((entry for entry in entries if entry.damage or not entry.foreign), None)
+        if own:
+            copies = [finding.newest(copies)]  # a stale copy must not pass for a rewrite
+        for found in copies:
+            try:
+                if self._is_in_scope(found, own):
+                    self._examine(found, entries, is_archived=own is not None)
+            except FileNotFoundError:
+                continue
+            except (OSError, BadInputError):  # capture will say why
+                self.due.append(Due(found.path, 0, found.session, own is not None, found.held))
+
+    def _is_in_scope(self, found: Found, own: Entry | None) -> bool:
+        if own:
+            return bool(own.damage) or self._is_in_project(own.project)
+        is_elsewhere = found.path.rpartition(os.sep)[0] in self._other_projects_folders
+        return found.client in self._clients and not is_elsewhere
+
+    def _examine(self, found: Found, entries: list[Entry], is_archived: bool) -> None:
+        status = os.stat(found.readable)
+        mark = None
+        for entry in entries:
+            mark = found.mark(status, entry.plans)
+            if self._swept.is_archived(found.session, mark, entry.tip):
+                return
+        transcripts_mark = system.fingerprint(status)
+        trusts_verdicts = not self._thorough and not found.held
+        if trusts_verdicts and self._swept.was_passed_over(found.path, transcripts_mark):
+            return
+        start = folders.beginning(found.readable)
+        place = self._policy.places.of_transcript(
+            found.path, start, session=found.session, held=found.held
+        )
+        verdict = self._policy.verdict(place)
+        if verdict.keeps_out or (verdict is Verdict.UNCOVERED and not is_archived):
+            self.left_out.append((place, verdict))
+            self._swept.note_passed_over(found.path, transcripts_mark)
+        elif is_archived or self._is_in_project(place.project):
+            due = Due(
+                path=found.path,
+                size=status.st_size,
+                session=found.session,
+                archived=is_archived,
+                held=found.held,
+                modified=status.st_mtime,
+                mark=mark or found.mark(status, ()),
+                start=start,
+                place=place,
+            )
+            self.due.append(due)
+        else:
+            self._skip_rest_of_folder(place)
+
+    def _belongs(self, recorded: Project) -> bool:
+        return self._project is None or self._project.is_home_of(recorded)
+
+    def _skip_rest_of_folder(self, other: Place) -> None:
+        """Unless a folder of the wanted project could have the same name."""
+        name = slugs.of_transcript(other.source)
+        if self._project is None or name.startswith(slugs.slug(self._project.root)):
+            return
+        if slugs.names(name, other.project.launch):
+            self._other_projects_folders.add(os.path.dirname(other.source))
