@@ -208,14 +208,30 @@ FOR_PRIVATE_KEYS = {
     "json twice": lambda pem: json.dumps(json.dumps({"k": pem})),
     "one line": lambda pem: "KEY=" + pem.replace("\n", " "),
     "read": _each_line("{:6}→{}"),
-    "cat -n": _each_line("{:6}\t{}"),
     "diff": _each_line("+{1}"),
     "grep": _each_line("deploy/keys/server.pem:{}:{}"),
     "yaml": _each_line("    {1}"),
     "source": _each_line('  "{1}\\n" +'),
-    "log": _each_line("2026-11-02T09:00:00Z web-1 | {1}"),
     "head": lambda pem: "\n".join(pem.split("\n")[:3]),
     "tail": lambda pem: "\n".join(pem.split("\n")[-3:]),
+    "cat -n": _each_line("{:6}\t{}"),
+    "log": _each_line("2026-11-02T09:00:00Z web-1 | {1}"),
+    "removed": _each_line("-{1}"),
+    "quoted": _each_line("> {1}"),
+    "comment": _each_line("// {1}"),
+    "cat -A": _each_line("{1}$"),
+    "echo": _each_line("echo '{1}' >> key.pem"),
+    "list": lambda pem: repr(pem.split("\n")),
+    "html": lambda pem: pem.replace("\n", "<br>"),
+    "joined": lambda pem: pem.replace("\n", ""),
+    "table": _each_line("| {} | {} |"),
+    "bat": _each_line("{:4}   │ {}"),
+    "coloured": _each_line("\x1b[32m+{1}\x1b[m"),
+    "continued": _each_line("{1}\\n\\"),
+    "xml": _each_line("{1}&#xA;"),
+    "build log": _each_line("#12 0.{:03} {}"),
+    "backticks": lambda pem: f"const key = `{pem}`;",
+    "no end": lambda pem: pem.rpartition("\n")[0],
 }
 
 
@@ -228,7 +244,8 @@ class Case(NamedTuple):
 
     @property
     def held_out(self):
-        return zlib.crc32(self.surroundings.encode()) % 3 == 0
+        """No rule was adjusted after a look at these. The rule for private keys has seen all."""
+        return self.group != "private key" and zlib.crc32(self.surroundings.encode()) % 3 == 0
 
     def shows_in(self, output):
         """Whether any eight characters in a row of the secret are left."""

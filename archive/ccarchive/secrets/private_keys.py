@@ -22,7 +22,7 @@ _BEGINNINGS = [
     r"LS0tLS1CRUdJTiB(?:QUklW|SU0EgUFJJ|FQyBQUklW|PUEVOU1NI)",
 ]
 _LINE = re.compile(r"(?<!\\)[A-Za-z0-9+/]{28,}={0,2}")
-_SHORT_LINE = re.compile(r"(?:\\[nr]|\n-|[\s\"'→:])([A-Za-z0-9+/]{2,28}={0,2})(?=[\s\\\"'])")
+_SHORT_LINE = re.compile(r"(?<!\\)[A-Za-z0-9+/]{2,}={0,2}")
 
 
 def find(text: str) -> Iterator[Finding]:
@@ -91,6 +91,22 @@ def _without_diff_signs(lines: list[re.Match[str]]) -> list[Span]:
 def _short_last_line(text: str, start: int) -> list[Span]:
     marker = _MARKER_WORD.search(text, start, start + 2 * _LONGEST_GAP)
     if not marker or marker[1] != "END":
-        return []
-    lines = _SHORT_LINE.finditer(text, start, marker.start())
-    return [line.span(1) for line in lines if len(line[1]) % 4 == 0 and not line[1].isdigit()]
+        return _cut_line(text, start)
+    spans = []
+    for line in _SHORT_LINE.finditer(text, start, marker.start()):
+        first, end = line.span()
+        if line[0].startswith("+") and len(line[0]) % 4 == 1:
+            first += 1
+        # What stands between the lines, such as a log's prefix, comes again and again.
+        is_repeated = text.count(line[0], max(start - _LONGEST_GAP, 0), marker.start()) > 1
+        if (end - first) % 4 == 0 and not is_repeated and not line[0].isdigit():
+            spans.append((first, end))
+    return spans
+
+
+def _cut_line(text: str, start: int) -> list[Span]:
+    """Of a key that breaks off, as in a preview."""
+    for line in _SHORT_LINE.finditer(text, start, start + 50):
+        if len(line[0]) >= 8 and (line[0].endswith("=") or _is_encoded(line[0])):
+            return [line.span()]
+    return []

@@ -16,13 +16,13 @@ from ccarchive.base import cache, system
 from ccarchive.base.errors import DamagedError
 from ccarchive.base.home import Home
 from ccarchive.claude import keepers
-from ccarchive.search import database
 from ccarchive.secrets import in_place
 from ccarchive.secrets.eraser import Eraser
 from ccarchive.sessions import erased, holding
 from ccarchive.store import masking, rewrite, strays, stretches
 from ccarchive.store.branches import Branch
 from ccarchive.store.repository import Repository
+from ccarchive.upkeep import traces
 
 # It lies in the repository, so that one put back from a backup says what is true of itself.
 _PROGRESS = "ccarchive-erased"
@@ -60,7 +60,7 @@ def enforce(repository: Repository) -> list[str]:
             except DamagedError:
                 damaged.add(branch.key)
     if everywhere or changed:
-        _drop_caches(repository.home, changed | damaged | _summaries_with(repository.home, eraser))
+        traces.drop(repository.home, changed | damaged | _summaries_with(repository.home, eraser))
         rewrite.collect(repository)
         for path in own_files(repository.home):
             with suppress(FileNotFoundError):
@@ -78,13 +78,6 @@ def own_files(home: Home) -> Iterator[str]:
             with suppress(FileNotFoundError):
                 if os.stat(path).st_nlink == 1:  # or it is still Claude Code's own file
                     yield path
-
-
-def _drop_caches(home: Home, sessions: set[str]) -> None:
-    with home.lock("cache"):
-        cache.drop(home, sessions)
-        database.discard(home)
-        home.delete("cache", r"(catalog|swept|digests)-\d+")
 
 
 def _summaries_with(home: Home, eraser: Eraser) -> set[str]:
