@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ccarchive.base import projects
+from ccarchive.base import projects, times
 from ccarchive.base.errors import BadInputError, NotFoundError
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
@@ -22,10 +22,13 @@ from ccarchive.sessions.sweep import Progress, Report, Sweep
 from ccarchive.store.repository import Repository
 
 if TYPE_CHECKING:
+    from ccarchive.recovery.point import Point
+    from ccarchive.recovery.resume import Resumed
     from ccarchive.search.index import Index
     from ccarchive.search.index import Progress as IndexProgress
     from ccarchive.search.query import Hit, Query
     from ccarchive.search.ranking import Match
+    from ccarchive.sessions.activity import Activity
     from ccarchive.sessions.changes import Diff
     from ccarchive.sessions.pins import Pin
     from ccarchive.sessions.snapshot import Snapshot
@@ -79,6 +82,23 @@ class Archive:
         if compacted:
             found = [session for session in found if session.compaction_count] or found
         return found[0]
+
+    def activity(
+        self, since: str | None, until: str | None, project: Folder | Project | None = None
+    ) -> list[Activity]:
+        """What each session did on each day of a span, oldest first. Times are as typed."""
+        from ccarchive.sessions import activity
+
+        start, end = times.span(since, until)
+        seen, found = set(), []
+        for session in sorted(self.sessions(project), key=lambda session: session.foreign):
+            if session.active >= start and not session.damage:
+                for one in activity.of_session(session, start, end):
+                    # Another machine's copy of the same day is not more work.
+                    if (session.id, one.first, one.last) not in seen:
+                        seen.add((session.id, one.first, one.last))
+                        found.append(one)
+        return sorted(found, key=lambda one: one.first)
 
     def session(self, name: str) -> Session:
         """By its id or a prefix; SESSION/AGENT for a subagent."""
@@ -175,6 +195,19 @@ class Archive:
         if within is None:
             return Index(self.home, catalog.load(self.home), progress, warn, refresh)
         return Index(self.home, [session.entry for session in within], progress, warn, refresh)
+
+    def resume_point(self, snapshot: Snapshot, line: int | None = None) -> Point:
+        """Where a resumed copy would end, and whether its context leaves room for a prompt."""
+        from ccarchive.recovery.point import find_point
+
+        return find_point(snapshot.thread, line)
+
+    def resume(self, snapshot: Snapshot, point: Point, here: Folder | Project) -> Resumed:
+        """Make a new session of Claude Code that goes on from there."""
+        from ccarchive.recovery import resume
+
+        folder = resume.folder_for(snapshot.thread.tip, _around(here))
+        return resume.resume(snapshot.thread, point, folder)
 
     def pins(self, project: Folder | Project, session: str = "") -> list[Pin]:
         """The project's pins and one session's; with no session, those of all its sessions."""

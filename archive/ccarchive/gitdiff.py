@@ -11,6 +11,7 @@ from ccarchive.base.errors import ArchiveError
 from ccarchive.base.home import Home
 from ccarchive.base.text import harmless
 from ccarchive.diff import removal
+from ccarchive.sessions.chapters import Chapters
 from ccarchive.sessions.threads import ArchivedThread
 from ccarchive.store import snapshots
 from ccarchive.store.manifest import PRE
@@ -25,11 +26,10 @@ def convert(repository: Repository, manifest: bytes) -> Iterator[str]:
         messages = removal.current(ArchivedThread(snapshot).transcript()).kept
     else:
         thread = ArchivedThread(tip, file)
-        compaction = thread.compaction(number)
-        transcript = thread.transcript(compaction)
-        found = removal.at_boundary(transcript, transcript.index_of(compaction["uuid"]) or 0)
-        messages = found.before if snapshot.manifest["event"] == PRE else found.kept
+        found = Chapters(repository.home, thread).removal(thread.compaction(number))
+        messages = found.before
         if snapshot.manifest["event"] != PRE:
+            messages = found.kept
             yield from ("", "## summary", found.summary)
     for message in messages:
         yield from ("", f"## line {message.line}: {message.kind}", message.text)

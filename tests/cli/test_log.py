@@ -1,4 +1,6 @@
 import hashlib
+import re
+from datetime import UTC, datetime, timedelta
 
 from ccarchive.base.text import width
 
@@ -55,3 +57,28 @@ def test_one_sessions_snapshots(machine):
     assert all(row["id"][:8] in text for row in rows)
     assert "auto     167k → 9k" in text
     assert f"{made.id[:8]}/a1" in text
+
+
+def test_a_span_lists_the_work_by_day(machine):
+    long = machine.session("long", start=datetime(2026, 3, 1, 23, 50, tzinfo=UTC))
+    long.user("Build the statement importer today.", gitBranch="main")
+    long.time += timedelta(hours=10)
+    long.user("Now handle duplicate rows in it.", gitBranch="duplicates")
+    long.tool("Edit", {"file_path": "/shop/src/rows.py"})
+    long.tool("Write", {"file_path": "/shop/refused.py"}, failed=True)
+    long.subagent("a1").tool("Write", {"file_path": "/shop/helper.py"})
+    long.turn("commit this")
+    long.time += timedelta(days=3)
+    long.turn("Something for a later day.")
+    machine.session("earlier", start=datetime(2026, 2, 1, tzinfo=UTC)).turn("Old work")
+    machine.session("later", start=datetime(2026, 4, 1, tzinfo=UTC)).turn("New work")
+    machine.run("snapshot", "--all")
+    (day,) = machine.json("log", "--since", "2026-03-02", "--until", "2026-03-02")
+    assert (day["session"], day["day"], day["branches"]) == ("long", "2026-03-02", ["duplicates"])
+    assert day["asked"] == ["Now handle duplicate rows in it.", "commit this"]
+    assert day["files"] == ["/shop/src/rows.py", "/shop/helper.py"]
+    screen = machine.out("log", "--since", "2026-03-01", "--until", "2026-03-03")
+    assert re.findall(r"(?m)^\w+day .*", screen) == ["Sunday 2026-03-01", "Monday 2026-03-02"]
+    assert "Changed 2 files: rows.py, helper.py" in screen
+    assert [row["session"] for row in machine.json("log", "--until", "2026-02-15")] == ["earlier"]
+    assert "No session" in machine.out("log", "--since", "2026-05-01")

@@ -276,7 +276,7 @@ def test_a_damaged_session_is_named_and_the_others_are_searched(machine):
     machine.run("snapshot")
     result = machine.run("search", "walrus")
     assert "walrus sound" in result.stdout
-    assert f"{damaged.id} was not searched" in result.stderr
+    assert f"session {damaged.id} was not searched" in result.stderr
 
 
 def test_an_index_that_cannot_be_written_is_made_in_memory(installed):

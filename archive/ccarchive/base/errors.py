@@ -41,6 +41,10 @@ class DamagedError(ArchiveError):
         return DamagedError, (self.cause,)
 
 
+class DamageWarning(UserWarning):
+    """An earlier snapshot stands in for a damaged one."""
+
+
 class FormatError(ArchiveError):
     """The data was written by a newer release."""
 

@@ -2,33 +2,57 @@
 
 from __future__ import annotations
 
+import errno
 import io
 import os
 import stat
 import sys
 import time
+import unicodedata
 
 from ccarchive.base.errors import BusyError
 
 TYPE_CHECKING = False  # importing typing would be a third of the prompt hook's time
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
 
 _BINARY = getattr(os, "O_BINARY", 0)
-_NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
-_NO_BLOCK = getattr(os, "O_NONBLOCK", 0)
+_PATIENCE = 5.0
 
 if sys.platform == "win32":
+    # ctypes takes 5 ms to import, and the hooks that run on every turn seldom need it.
 
     def _try_lock(descriptor: int, shared: bool) -> bool:
-        import ctypes
-        import msvcrt
+        from ccarchive.base import windows
 
-        fail_at_once, exclusive = 1, 2
-        handle = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor))
-        flags = fail_at_once | (0 if shared else exclusive)
-        overlapped = ctypes.create_string_buffer(32)
-        return bool(ctypes.windll.kernel32.LockFileEx(handle, flags, 0, 1, 0, overlapped))
+        return windows.try_lock(descriptor, shared)
+
+    def _open_to_read(path: str, follow: bool) -> int:
+        from ccarchive.base import windows
+
+        if os.path.isdir(path) or (not follow and is_link(path)):
+            raise OSError(0, "Not a regular file", path)
+        return _patiently(lambda: windows.open_shared(path))
+
+    def _patiently(action: Callable[[], Result]) -> Result:
+        """Windows refuses to touch a file while another process, such as a scanner, has it open."""
+        deadline, pause = time.monotonic() + _PATIENCE, 0.001
+        while True:
+            try:
+                return action()
+            except PermissionError:
+                if time.monotonic() >= deadline:
+                    raise
+            time.sleep(pause)
+            pause = min(pause * 1.5, 0.02)
+
+    def shows_colour(descriptor: int) -> bool:
+        from ccarchive.base import windows
+
+        return windows.enable_colour(descriptor)
 
     def sync_folder(path: str, barrier: bool = False) -> None:
         """Windows cannot open a folder; NTFS journals the rename itself."""
@@ -37,11 +61,26 @@ else:
     import fcntl
 
     def _try_lock(descriptor: int, shared: bool) -> bool:
+        mode = fcntl.LOCK_EX
+        if shared:
+            mode = fcntl.LOCK_SH
         try:
-            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
         except BlockingIOError:
             return False
         return True
+
+    def _open_to_read(path: str, follow: bool) -> int:
+        flags = os.O_RDONLY | os.O_NONBLOCK
+        if not follow:
+            flags |= os.O_NOFOLLOW
+        return os.open(path, flags)
+
+    def _patiently(action: Callable[[], Result]) -> Result:
+        return action()
+
+    def shows_colour(descriptor: int) -> bool:
+        return os.isatty(descriptor)
 
     def sync_folder(path: str, barrier: bool = False) -> None:
         """With `barrier`, also empty the drive's own cache, which macOS's fsync does not."""
@@ -85,7 +124,8 @@ def data_folder(environment: Mapping[str, str]) -> str:
         base = os.path.join(user, "Library", "Application Support")
     else:
         base = environment.get("XDG_DATA_HOME", "")
-        base = base if os.path.isabs(base) else os.path.join(user, ".local", "share")
+        if not os.path.isabs(base):
+            base = os.path.join(user, ".local", "share")
     return os.path.join(base, "ccarchive")
 
 
@@ -98,30 +138,49 @@ def python_command(module: str) -> list[str]:
 
 def detach(arguments: list[str], folder: str) -> None:
     """Start a process that outlives this one and its parent, and holds none of their streams."""
-    import subprocess
+    import subprocess  # 6 ms, and most hooks start nothing
 
-    flags = 0
+    def start(flags: int) -> None:
+        null = subprocess.DEVNULL
+        subprocess.Popen(
+            arguments,
+            stdin=null,
+            stdout=null,
+            stderr=null,
+            cwd=folder,
+            start_new_session=True,
+            creationflags=flags,
+        )
+
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    null = subprocess.DEVNULL
-    subprocess.Popen(
-        arguments,
-        stdin=null,
-        stdout=null,
-        stderr=null,
-        cwd=folder,
-        start_new_session=True,
-        creationflags=flags,
-    )
+        try:
+            start(flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+        except PermissionError:
+            start(flags)  # it may die with the job; the next sweep then does its work
+    else:
+        start(0)
+
+
+def open_raw(path: str, follow: bool = True) -> io.FileIO:
+    """Unbuffered. Others may delete or rename the file while it is open."""
+    return io.FileIO(_open_to_read(path, follow))
 
 
 def open_regular(path: str, follow: bool = True) -> io.BufferedReader:
     """Open a plain file. A pipe or a device, which could block for ever, is refused."""
-    descriptor = os.open(path, os.O_RDONLY | _BINARY | _NO_BLOCK | (0 if follow else _NO_FOLLOW))
+    descriptor = _open_to_read(path, follow)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(0, "Not a regular file", path)
     return io.BufferedReader(io.FileIO(descriptor), 1 << 18)
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Windows reports a write to a closed pipe as an invalid argument."""
+    if sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None:
+        return True
+    return isinstance(error, BrokenPipeError)
 
 
 def listing(folder: str) -> list[os.DirEntry[str]]:
@@ -135,15 +194,19 @@ def listing(folder: str) -> list[os.DirEntry[str]]:
 
 def fingerprint(status: os.stat_result) -> str | None:
     """Changes whenever a file does. None while a write could still fall in the same clock tick."""
-    changed = max(status.st_ctime_ns, status.st_mtime_ns if sys.platform == "win32" else 0)
-    tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
+    changed = status.st_ctime_ns
+    if sys.platform == "win32":  # where that is the time of creation
+        changed = max(changed, status.st_mtime_ns)
+    tick = 20_000_000
+    if changed % 1_000_000_000 == 0:  # the file system keeps whole seconds
+        tick = 2_000_000_000
     if 0 <= time.time_ns() - changed < tick:
         return None
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def sha256_of(path: str) -> str:
-    import hashlib
+    import hashlib  # 4 ms
 
     with open_regular(path) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -151,10 +214,10 @@ def sha256_of(path: str) -> str:
 
 def comparable(path: str) -> str:
     """One spelling for those that name the same folder: accents, and case where it is ignored."""
-    import unicodedata
-
     path = unicodedata.normalize("NFC", path)
-    return path.casefold() if sys.platform in ("darwin", "win32") else path
+    if sys.platform in ("darwin", "win32"):
+        path = path.casefold()
+    return path
 
 
 def reserves(name: str) -> bool:
@@ -187,8 +250,9 @@ def write_file(
             file.flush()
             if durable:
                 os.fsync(file.fileno())
-        os.chmod(temporary, mode)
-        os.replace(temporary, path)
+        if mode != 0o600:
+            os.chmod(temporary, mode)
+        replace(temporary, path)
     except BaseException as error:
         remove(temporary)
         if isinstance(error, OSError) and error.filename in (None, temporary):
@@ -196,10 +260,15 @@ def write_file(
         raise
 
 
+def replace(source: str, target: str) -> None:
+    _patiently(lambda: os.replace(source, target))
+
+
 def make_private_folders(folder: str) -> None:
     """Unlike os.makedirs, gives the mode to every folder that it makes."""
     if not os.path.isdir(folder):
-        make_private_folders(os.path.dirname(folder))
+        if os.path.dirname(folder) not in ("", folder):
+            make_private_folders(os.path.dirname(folder))
         os.makedirs(folder, 0o700, exist_ok=True)
 
 
@@ -207,7 +276,9 @@ def edit_file(path: str, content: bytes) -> None:
     """Rewrite a user's file, keeping its mode, and keeping a symlink a symlink."""
     target = os.path.realpath(path)
     os.makedirs(os.path.dirname(target), exist_ok=True)
-    mode = stat.S_IMODE(os.stat(target).st_mode) if os.path.exists(target) else 0o600
+    mode = 0o600
+    if os.path.exists(target):
+        mode = stat.S_IMODE(os.stat(target).st_mode)
     write_file(target, [content], mode=mode)
 
 
@@ -216,7 +287,7 @@ def remove(path: str) -> bool:
     try:
         if sys.platform == "win32":
             os.chmod(path, 0o600)  # git's files are read-only
-        os.unlink(path)
+        _patiently(lambda: os.unlink(path))
     except (FileNotFoundError, NotADirectoryError):
         return False
     return True
@@ -224,16 +295,15 @@ def remove(path: str) -> bool:
 
 def shell_word(word: str) -> str:
     """Quote for the POSIX shell that runs hooks, which on Windows is Git Bash."""
-    import shlex
+    import shlex  # 1 ms
 
-    return shlex.quote(word.replace("\\", "/") if sys.platform == "win32" else word)
+    if sys.platform == "win32":
+        word = word.replace("\\", "/")
+    return shlex.quote(word)
 
 
 def user_command(folder: str, variables: dict[str, str], words: list[str]) -> str:
     """A line for the user's own shell: PowerShell on Windows."""
-    if sys.platform == "win32":
-        place = folder.replace("'", "''")
-        settings = [f"$env:{name}='{value}'" for name, value in variables.items()]
-        return "; ".join([f"cd '{place}'", *settings, " ".join(words)])
-    settings = [f"{name}={shell_word(value)}" for name, value in variables.items()]
-    return f"cd {shell_word(folder)} && " + " ".join([*settings, *map(shell_word, words)])
+    from ccarchive.base import shells
+
+    return shells.command(folder, variables, words)

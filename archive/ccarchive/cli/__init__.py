@@ -6,10 +6,12 @@ import importlib
 import io
 import os
 import sys
+import warnings
 from typing import Any
 
 import click
 
+from ccarchive.base import system
 from ccarchive.base.errors import ArchiveError, explain
 from ccarchive.base.text import harmless
 
@@ -48,10 +50,10 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the exit's own flush would complain
-            ctx.exit(0)
         except (ArchiveError, OSError, MemoryError) as error:
+            if isinstance(error, OSError) and system.is_closed_pipe(error):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the flush at exit would complain
+                ctx.exit(0)
             raise click.ClickException(harmless(explain(error))) from error
 
 
@@ -64,8 +66,13 @@ def cli() -> None:
     """
 
 
+def _show_warning(message: Warning | str, *details: object, **more: object) -> None:
+    click.echo(harmless(str(message)), err=True)
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    warnings.showwarning = _show_warning
     cli(prog_name="ccarchive", windows_expand_args=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import re
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
@@ -14,7 +14,8 @@ import click
 from ccarchive.base import system
 from ccarchive.base.errors import BadInputError
 from ccarchive.base.home import Home
-from ccarchive.base.text import harmless
+from ccarchive.base.text import count, harmless, without_colour
+from ccarchive.views import data
 
 if TYPE_CHECKING:
     from ccarchive.sessions.names import Names
@@ -42,6 +43,12 @@ def is_terminal() -> bool:
     return sys.stdout.isatty()
 
 
+def has_colour() -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return is_terminal() and system.shows_colour(sys.stdout.fileno())
+
+
 def is_for_model() -> bool:
     return bool(os.environ.get("CLAUDE_CODE_SESSION_ID")) and not sys.stdout.isatty()
 
@@ -49,8 +56,8 @@ def is_for_model() -> bool:
 def show(lines: Iterable[str]) -> None:
     """Print a view's lines, through a pager if they overflow the terminal."""
     interactive = sys.stdout.isatty()
-    if not interactive or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
-        lines = (re.sub(r"\x1b\[[\d;]*m", "", line) if "\x1b" in line else line for line in lines)
+    if not has_colour():
+        lines = map(without_colour, lines)
     lines = iter(lines)
     first = list(islice(lines, _terminal().lines + 1))
     text = (f"{line}\n" for line in chain(first, lines))
@@ -82,8 +89,6 @@ def note(message: str) -> None:
 
 
 def show_json(value: Any) -> None:
-    from ccarchive.views import data
-
     click.echo(data.dumps(value))
 
 
@@ -100,14 +105,14 @@ def export(path: str, chunks: Iterable[str], force: bool) -> None:
 
 
 def require_free(path: str, force: bool) -> None:
-    if os.path.lexists(path) and not (force and os.path.isfile(path)):
-        advice = "Choose another path, or add --force" if os.path.isfile(path) else "Name a file"
-        raise BadInputError(f"{path} exists. {advice}.")
+    if os.path.lexists(path) and not os.path.isfile(path):
+        raise BadInputError(f"{path} exists. Name a file.")
+    if os.path.lexists(path) and not force:
+        raise BadInputError(f"{path} exists. Choose another path, or add --force.")
 
 
 def masked(value: Item) -> Item:
-    from ccarchive.base.text import count
-    from ccarchive.views.redact import redacted
+    from ccarchive.views.redact import redacted  # its rules are slow to compile
 
     value, found = redacted(value)
     note(f"Masked {count(found, 'secret')}. No detector finds them all: read it before sharing.")
@@ -139,6 +144,4 @@ def only_one(**flags: object) -> None:
 
 
 def _terminal() -> os.terminal_size:
-    import shutil
-
     return shutil.get_terminal_size()

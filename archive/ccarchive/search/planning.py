@@ -15,6 +15,7 @@ from ccarchive.store.branches import Branch
 from ccarchive.store.manifest import MAIN, agent_of
 from ccarchive.store.repository import Repository
 from ccarchive.store.snapshots import StoredSnapshot
+from ccarchive.store.trees import MANIFEST
 
 _RANGE_BYTES = 4 * 1024 * 1024
 
@@ -73,12 +74,17 @@ def _versions(
     for snapshot in snapshots.history(repository, branch, tip):
         if snapshot.id == indexed:
             return versions, True
-        shape = (snapshot.main.state["generation"], snapshot.entries.get("files.json"))
+        shape = (snapshot.main.state["generation"], _side_entries(snapshot))
         if shape != last_shape:
             for name, file in snapshot.files.items():
                 versions.setdefault((name, file.state["generation"]), snapshot)
         last_shape = shape
     return versions, False
+
+
+def _side_entries(snapshot: StoredSnapshot) -> list[object]:
+    """They are equal in two snapshots whose side files are."""
+    return [entry for name, entry in snapshot.entries.items() if name not in (MAIN, MANIFEST)]
 
 
 def _plan_file(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 from ccarchive.base.errors import DamagedError
 from ccarchive.base.home import Home
@@ -14,6 +14,7 @@ from ccarchive.search import pieces, planning
 from ccarchive.search.planning import Plan
 from ccarchive.search.writing import Writer
 from ccarchive.sessions.catalog import Entry
+from ccarchive.store import snapshots
 from ccarchive.store.branches import Branch
 from ccarchive.store.repository import Repository
 
@@ -85,4 +86,7 @@ def _carry_out(
 def _add_what_is_sound(
     database: sqlite3.Connection, repository: Repository, branch: Branch, workers: Workers
 ) -> None:
-    return
+    with suppress(DamagedError):
+        if sound := snapshots.newest_sound(repository, branch):
+            plan = planning.plan(database, repository, branch, sound.id)
+            _carry_out(database, {branch: plan}, workers)

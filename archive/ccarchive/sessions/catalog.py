@@ -14,8 +14,10 @@ from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
 from ccarchive.base.text import shorten
 from ccarchive.sessions.moves import Moves
-from ccarchive.store import branches
+from ccarchive.store import branches, snapshots
 from ccarchive.store.branches import SESSIONS, Branch
+from ccarchive.store.manifest import MAIN
+from ccarchive.store.repository import Repository
 
 ADVICE = "`ccarchive log --all` lists the sessions, and `ccarchive snapshot --all` imports history."
 _KIND = "catalog"
@@ -62,14 +64,14 @@ def load(home: Home) -> list[Entry]:
     for name, entry in _cached(home):
         if stamps.get(name) == entry.stamp and entry.foreign == (entry.origin != origin):
             entries[name] = entry
-    rows = []
+    rows, repository = [], Repository(home)
     for name in stamps.keys() - entries.keys():
         if branch := Branch.from_ref(f"refs/heads/{name}"):
-            entry = entries[name] = _describe(home, branch, stamps[name])
+            entry = entries[name] = _describe(repository, branch, stamps[name])
             if not entry.damage:
                 rows.append(cache.Row(entry.session, name, json.dumps(entry).encode()))
     if rows:
-        cache.write(home, _KIND, rows, lambda: stamps.keys() <= _names(home))
+        cache.write(home, _KIND, rows, lambda: branches.stamps(home.repository, SESSIONS) == stamps)
     return _arranged(home, entries.values())
 
 
@@ -78,7 +80,8 @@ def with_prefix(home: Home, prefix: str) -> list[Entry]:
     if prefix:
         found = branches.of_kind(home.repository, SESSIONS, prefix)
         if len(found) <= _FEW:
-            return _arranged(home, [_describe(home, branch, "") for branch in found])
+            repository = Repository(home)
+            return _arranged(home, [_describe(repository, branch, "") for branch in found])
     return [entry for entry in load(home) if entry.session.startswith(prefix)]
 
 
@@ -142,12 +145,7 @@ def _cached(home: Home) -> list[tuple[str, Entry]]:
         return []
 
 
-def _describe(home: Home, branch: Branch, stamp: str) -> Entry:
-    from ccarchive.store import snapshots
-    from ccarchive.store.manifest import MAIN
-    from ccarchive.store.repository import Repository
-
-    repository = Repository(home)
+def _describe(repository: Repository, branch: Branch, stamp: str) -> Entry:
     blank = Entry(stamp, branch.origin, branch.key, foreign=branch.origin != repository.origin)
     try:
         last = snapshots.latest(repository, branch)

@@ -11,7 +11,7 @@ from ccarchive.base.errors import AmbiguousError, BadInputError, NotFoundError
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
 from ccarchive.base.text import encodable
-from ccarchive.sessions import catalog
+from ccarchive.sessions import catalog, erased
 from ccarchive.sessions.moves import Moves
 from ccarchive.store import branches, documents
 from ccarchive.store.branches import PINS
@@ -84,7 +84,7 @@ def of_key(repository: Repository, key: str) -> list[Pin]:
 
 
 def add(repository: Repository, text: str, project: Project, session: str = "") -> Pin:
-    text = encodable(text).strip()
+    text = erased.masked(repository, encodable(text).strip())
     if not 0 < len(text) <= MAX_LENGTH:
         raise BadInputError(
             f"A pin holds 1 to {MAX_LENGTH:,} characters, and this has {len(text):,}. "

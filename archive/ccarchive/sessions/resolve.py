@@ -4,34 +4,35 @@ from __future__ import annotations
 
 import os
 import re
+import warnings
 
 from ccarchive.base import times
-from ccarchive.base.errors import AmbiguousError, DamagedError, NotFoundError
+from ccarchive.base.errors import AmbiguousError, DamagedError, DamageWarning, NotFoundError
 from ccarchive.base.home import Home
 from ccarchive.sessions import catalog
 from ccarchive.sessions.catalog import Entry
 from ccarchive.sessions.snapshot import Snapshot
 from ccarchive.sessions.threads import ArchivedThread
-from ccarchive.store import snapshots
+from ccarchive.store import frames, snapshots
 from ccarchive.store.manifest import POST, PRE, agent_of
 from ccarchive.store.repository import Repository
 from ccarchive.store.snapshots import StoredSnapshot
 
 
 def latest_snapshot(home: Home, entry: Entry, agent: str | None) -> Snapshot:
-    tips = _tips(home, [entry])
+    tips = _tips(home, [entry], False)
     return Snapshot.of(home, _of_agent(tips, entry.session, agent or "")[0])
 
 
-def threads(home: Home, name: str) -> list[ArchivedThread]:
+def threads(home: Home, name: str, sound: bool = False) -> list[ArchivedThread]:
     """SESSION or SESSION/AGENT, as each machine has it; this machine's first."""
     session, _, agent = name.partition("/")
-    return _of_agent(_tips(home, catalog.named(home, session)), session, agent)
+    return _of_agent(_tips(home, catalog.named(home, session), sound), session, agent)
 
 
-def thread(home: Home, name: str, number: int | None = None) -> ArchivedThread:
+def thread(home: Home, name: str, number: int | None = None, sound: bool = False) -> ArchivedThread:
     """From the first machine that has compaction `number`. Two that differ are an error."""
-    found = threads(home, name)
+    found = threads(home, name, sound)
     having = [one for one in found if len(one.compactions) >= (number or 0)]
     if number and len({one.compaction(number)["uuid"] for one in having}) > 1:
         candidates = {}
@@ -51,7 +52,7 @@ def snapshot(home: Home, name: str, before_compaction: bool = False) -> Snapshot
     if found := _commit(home, name):
         return Snapshot.of(home, found)
     if not before_compaction:
-        return Snapshot.of(home, thread(home, name))
+        return Snapshot.of(home, thread(home, name, sound=True))
     found = _compacted(home, name)
     if found.compactions:
         return _half(home, found, len(found.compactions), PRE)
@@ -62,8 +63,8 @@ def compaction(home: Home, name: str, number: int | None) -> tuple[ArchivedThrea
     """A transcript as of now, and which of its compactions a session or snapshot name means."""
     if not _has_moment(home, name) and not _commit(home, name):
         if number:
-            return thread(home, name, number), number
-        return _compacted(home, name), None
+            return thread(home, name, number, sound=True), number
+        return _compacted(home, name, sound=True), None
     found = snapshot(home, name).thread
     if found.agent is None:
         found = ArchivedThread(found.tip, found.tip.manifest["file"])
@@ -82,15 +83,38 @@ def _commits(home: Home, prefix: str) -> list[StoredSnapshot]:
     return snapshots.with_prefix(Repository(home), prefix.lower())
 
 
-def _tips(home: Home, entries: list[Entry]) -> list[StoredSnapshot]:
-    sound = [entry for entry in entries if not entry.damage]
-    if not sound:
-        raise DamagedError(f"in session {entries[0].session}, {entries[0].damage}")
-    repository = Repository(home)
-    tips = [tip for entry in sound if (tip := snapshots.latest(repository, entry.branch))]
+def _tips(home: Home, entries: list[Entry], sound: bool) -> list[StoredSnapshot]:
+    """The latest snapshots. An earlier one stands in for one that cannot say what it holds; and
+    with `sound`, which is for reading and never for restoring, for one whose end is damaged."""
+    repository, session = Repository(home), entries[0].session
+    tips, cause = [], ""
+    for entry in entries:
+        try:
+            tip = snapshots.latest(repository, entry.branch)
+            if tip and (sound or entry.damage):
+                _require_its_end(tip)
+        except DamagedError as error:
+            cause, tip = error.cause, snapshots.newest_sound(repository, entry.branch)
+            if tip:
+                message = (
+                    f"This is session {session} as of {times.friendly(tip.manifest['time'])}, "
+                    f"its last sound snapshot. {error}"
+                )
+                warnings.warn(message, DamageWarning, stacklevel=1)
+        if tip:
+            tips.append(tip)
+    if not tips and cause:
+        raise DamagedError(f"in session {session}, {cause}")
     if not tips:
-        raise NotFoundError(f"Session {entries[0].session} has been forgotten.")
+        raise NotFoundError(f"Session {session} has been forgotten.")
     return tips
+
+
+def _require_its_end(tip: StoredSnapshot) -> None:
+    """Damage further back is met, and named, only by what reads that far."""
+    tip.require_readable()
+    for frame in frames.load(tip.repository, tip.main.tree)[-1:]:
+        frames.stored(tip.repository, frame)
 
 
 def _of_agent(tips: list[StoredSnapshot], session: str, agent: str) -> list[ArchivedThread]:
@@ -115,8 +139,8 @@ def _of_agent(tips: list[StoredSnapshot], session: str, agent: str) -> list[Arch
     return [ArchivedThread(tip, file) for tip in tips if file in tip.side_files]
 
 
-def _compacted(home: Home, name: str) -> ArchivedThread:
-    found = threads(home, name)
+def _compacted(home: Home, name: str, sound: bool = False) -> ArchivedThread:
+    found = threads(home, name, sound)
     return next((one for one in found if one.compactions), found[0])
 
 
@@ -135,6 +159,8 @@ def _at(home: Home, session: str, when: str) -> Snapshot:
         name = f"{session}@{when}"
         raise AmbiguousError(name, [f"{name}:pre", f"{name}:post"])
     found = thread(home, session)
+    if latest := snapshots.latest(found.tip.repository, found.tip.branch):
+        latest.require_readable()  # or a time could silently mean an earlier snapshot
     limit, first = found.moment(when, end=True), ""
     for stored in found.snapshots():
         if stored.file(found.file):

@@ -81,6 +81,11 @@ class Snapshot:
         return tuple(Transcript(self.home, ArchivedThread(tip, file)) for file in files)
 
     @property
+    def altered(self) -> bool:
+        """Whether `erase` has masked a text in it."""
+        return self.thread.tip.altered
+
+    @property
     def is_joined(self) -> bool:
         """Whether `read` gives the bytes from before the file was cut, too.
 

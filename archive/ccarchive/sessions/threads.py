@@ -85,7 +85,7 @@ class ArchivedThread(Thread):
         self.compactions = [c for c in tip.compactions if c["file"] == file]
         self._histories: dict[str, History] = {}
         self._generations: dict[int, StoredFile] = {}
-        self._older = self.snapshots()
+        self._older = snapshots.readable_history(tip.repository, tip.branch, tip.id)
 
     def snapshots(self) -> Iterator[StoredSnapshot]:
         """Newest first."""
@@ -118,12 +118,12 @@ class ArchivedThread(Thread):
 
     def newest(self) -> ArchivedThread:
         """The same file as of the latest snapshot on its branch."""
-        latest = snapshots.latest(self.tip.repository, self.tip.branch)
-        return ArchivedThread(latest or self.tip, self.file)
+        readable = snapshots.readable_history(self.tip.repository, self.tip.branch)
+        return ArchivedThread(next(readable, self.tip), self.file)
 
     def pair_half(self, number: int, event: str) -> StoredSnapshot | None:
-        subject = f"{event} {number} ".encode()
-        halves = (s for s in self.snapshots() if s.commit.message.startswith(subject))
+        subject = f"{event} {number} "
+        halves = (s for s in self.snapshots() if s.commit.subject.startswith(subject))
         return next((s for s in halves if s.manifest["file"] == self.file), None)
 
     def history(self, compaction: CompactionState | None = None) -> History:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ccarchive.search.query import Hit
     from ccarchive.search.ranking import Match
+    from ccarchive.sessions.activity import Activity
     from ccarchive.sessions.session import Session
     from ccarchive.sessions.snapshot import Snapshot
 
@@ -45,6 +46,7 @@ def snapshot(found: Snapshot) -> dict[str, Any]:
         "sha256": found.sha256,
         "lines": found.lines,
         "trigger": found.trigger,
+        "altered": found.altered,
         "origin": found.origin,
     }
 
@@ -70,4 +72,15 @@ def match(found: Match) -> dict[str, Any]:
         "time": found.time,
         "hits": found.hits,
         "missing": found.missing,
+    }
+
+
+def activity(found: Activity) -> dict[str, Any]:
+    return session(found.session) | {
+        "day": found.day.isoformat(),
+        "first": found.first,
+        "last": found.last,
+        "branches": found.branches,
+        "asked": found.asked,
+        "files": found.files,
     }

@@ -104,11 +104,18 @@ def _snapshots(listed: Sequence[Snapshot]) -> Iterator[str]:
             gap,
             f"{snapshot.lines:,}",
             size(snapshot.size),
-            f"{snapshot.event} {snapshot.compaction or ''}".strip(),
+            _event(snapshot),
         ]
         for snapshot, gap in zip(listed, gaps, strict=False)
     ]
     return terminal.table(["SNAPSHOT", "TIME", "SINCE", "LINES", "SIZE", "EVENT"], rows, (2, 3, 4))
+
+
+def _event(snapshot: Snapshot) -> str:
+    event = f"{snapshot.event} {snapshot.compaction or ''}".strip()
+    if snapshot.altered:
+        return f"{event} (altered)"
+    return event
 
 
 def _compactions(listed: Sequence[Compaction]) -> Iterator[str]:

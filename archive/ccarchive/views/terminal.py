@@ -5,21 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ccarchive.base import text
+import click
 
-_CODES = {
-    "bold": "1",
-    "dim": "2",
-    "red": "31",
-    "green": "32",
-    "yellow": "33",
-    "cyan": "36",
-    "mark": "1;33",
+from ccarchive.base import shells, text
+
+_LEAD_IN = 13
+_STYLES = {
+    "bold": click.style("{}", bold=True),
+    "dim": click.style("{}", dim=True),
+    "mark": click.style("{}", "yellow", bold=True),
+    **{colour: click.style("{}", colour) for colour in ("red", "green", "yellow", "cyan")},
 }
 
 
 def paint(words: str, style: str) -> str:
-    return f"\x1b[{_CODES[style]}m{words}\x1b[0m" if words else ""
+    if not words:
+        return ""
+    return _STYLES[style].format(words)
 
 
 def wrap(words: str, columns: int) -> Iterator[tuple[int, int]]:
@@ -30,7 +32,9 @@ def wrap(words: str, columns: int) -> Iterator[tuple[int, int]]:
         if end < len(words) and (space := words.rfind(" ", start + columns // 4, end + 1)) > start:
             end = space
         yield start, end
-        start = end + (words[end : end + 1] == " ")
+        start = end
+        if words.startswith(" ", end):
+            start += 1
 
 
 def paragraph(words: str, columns: int, indent: str = "") -> list[str]:
@@ -47,14 +51,18 @@ def marked(
     line, marks, position = "", [], 0
     for start, end in spans:
         line += _flat(words[position:start])
-        marks.append((len(line), len(line := line + _flat(words[start:end]))))
+        piece = _flat(words[start:end])
+        marks.append((len(line), len(line) + len(piece)))
+        line += piece
         position = end
     line += _flat(words[position:])
     if most_rows and marks and text.width(line[: marks[0][1]]) > columns * most_rows - 10:
-        skipped = max(marks[0][0] - 12, 0)
-        line = "…" * bool(skipped) + line[skipped:]
-        marks = [(a - skipped + bool(skipped), b - skipped + bool(skipped)) for a, b in marks]
-    line = line[: columns * (most_rows + 1)] if most_rows else line
+        skipped = marks[0][0] - _LEAD_IN
+        if skipped > 0:
+            line = "…" + line[skipped + 1 :]
+            marks = [(start - skipped, end - skipped) for start, end in marks]
+    if most_rows:
+        line = line[: columns * (most_rows + 1)]
     places = list(wrap(line.rstrip(), columns - 1))
     rows = [_highlighted(line, start, end, marks) for start, end in places[:most_rows]]
     if len(rows) < len(places):
@@ -68,8 +76,10 @@ def joined(parts: Iterable[str], columns: int, indent: str = "") -> list[str]:
     for part in parts:
         if rows and text.width(f"{rows[-1]} · {part}") <= columns:
             rows[-1] += f" · {part}"
+        elif rows:
+            rows.append(indent + part)
         else:
-            rows.append(indent + part if rows else part)
+            rows.append(part)
     return rows
 
 
@@ -79,28 +89,38 @@ def table(
     right: Sequence[int] = (),
     columns: int = 0,
 ) -> Iterator[str]:
-    """Given `columns`, the last cell is shortened to fit."""
-    widths = [max(text.width(row[i]) for row in [header, *rows]) for i in range(len(header))]
+    """Given `columns`, the last cell is shortened to fit.
+
+    Not rich's tables: they take 25 ms to import, and seconds to lay out thousands of rows.
+    """
+    widths = [max(map(text.width, column)) for column in zip(header, *rows, strict=True)]
     room = max(columns - sum(widths[:-1]) - 2 * len(widths[:-1]), 5)
-    for row in [header, *rows]:
-        cells = [
-            c.rjust(widths[i]) if i in right else text.pad(c, widths[i]) for i, c in enumerate(row)
-        ]
-        line = "  ".join(
-            [*cells[:-1], text.shorten(row[-1], room) if columns else cells[-1]]
-        ).rstrip()
-        yield paint(line, "dim") if row is header else line
+
+    def laid_out(row: Sequence[str]) -> str:
+        cells = [text.pad(cell, width) for cell, width in zip(row, widths, strict=True)]
+        for index in right:
+            cells[index] = row[index].rjust(widths[index])
+        if columns:
+            cells[-1] = text.shorten(row[-1], room)
+        return "  ".join(cells).rstrip()
+
+    yield paint(laid_out(header), "dim")
+    yield from map(laid_out, rows)
 
 
 def thousands(tokens: int | None) -> str:
-    return "?" if tokens is None else f"{round(tokens / 1000)}k" if tokens >= 1000 else str(tokens)
+    if tokens is None:
+        return "?"
+    if tokens < 1000:
+        return str(tokens)
+    return f"{round(tokens / 1000)}k"
 
 
 def argument(name: str) -> str:
     """A name inside a command that the user may paste."""
-    import shlex
-
-    return shlex.quote(text.one_line(f"./{name}" if name.startswith("-") and "." in name else name))
+    if name.startswith("-") and "." in name:
+        name = f"./{name}"
+    return shells.quote(text.one_line(name))
 
 
 def _flat(words: str) -> str:

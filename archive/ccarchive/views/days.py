@@ -1,0 +1,46 @@
+"""What was done, day by day."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from ccarchive.base import times
+from ccarchive.base.text import count, one_line, shorten, width
+from ccarchive.sessions.activity import Activity
+from ccarchive.views import listings
+from ccarchive.views.terminal import paint
+
+_MOST_REQUESTS = 4
+_TELLING = 20  # anything shorter is mostly "yes" or "commit this"
+_INDENT = " " * 4
+
+
+def listing(found: list[Activity], short: Callable[[str], str], columns: int) -> list[str]:
+    rows = []
+    for day, activities in groupby(found, key=lambda activity: activity.day):
+        heading = f"{day:%A %Y-%m-%d}"
+        if name := times.day_name(day):
+            heading += f" ({name})"
+        rows.append(paint(heading, "bold"))
+        for activity in activities:
+            rows += [*_session(activity, one_line(short(activity.session.id)), columns), ""]
+    return rows[:-1]
+
+
+def _session(activity: Activity, label: str, columns: int) -> Iterator[str]:
+    hours = f"{times.clock(activity.first)}–{times.clock(activity.last)}"
+    title = shorten(listings.title(activity.session), max(columns - width(label) - 17, 10))
+    yield f"  {paint(hours, 'dim')}  {paint(label, 'yellow')}  {title}"
+    room = columns - len(_INDENT)
+    place = " · ".join([activity.session.project.name, *activity.branches])
+    yield _INDENT + paint(shorten(place, room), "dim")
+    telling = [text for text in activity.asked if width(text) >= _TELLING] or list(activity.asked)
+    for text in telling[:_MOST_REQUESTS]:
+        yield f"{_INDENT}{paint('>', 'cyan')} {shorten(text, room - 2)}"
+    if rest := len(activity.asked) - len(telling[:_MOST_REQUESTS]):
+        yield _INDENT + paint(f"  and {count(rest, 'more message')}", "dim")
+    if activity.files:
+        names = [path.replace("\\", "/").rpartition("/")[2] for path in activity.files]
+        changed = f"Changed {count(len(names), 'file')}: {', '.join(dict.fromkeys(names))}"
+        yield _INDENT + paint(shorten(changed, room), "green")
