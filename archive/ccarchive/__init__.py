@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from ccarchive.api import Archive
     from ccarchive.base.errors import ArchiveError
     from ccarchive.search.query import Query
-    from ccarchive.sessions.changes import Diff
     from ccarchive.sessions.compaction import Compaction
+    from ccarchive.sessions.diff import Diff
     from ccarchive.sessions.session import Session
     from ccarchive.sessions.snapshot import Snapshot
     from ccarchive.sessions.transcript import Transcript
@@ -19,7 +19,7 @@ _MODULES = {
     "Archive": "api",
     "ArchiveError": "base.errors",
     "Compaction": "sessions.compaction",
-    "Diff": "sessions.changes",
+    "Diff": "sessions.diff",
     "Query": "search.query",
     "Session": "sessions.session",
     "Snapshot": "sessions.snapshot",

@@ -16,7 +16,7 @@ from ccarchive.base import projects, times
 from ccarchive.base.errors import BadInputError, NotFoundError
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
-from ccarchive.sessions import catalog
+from ccarchive.sessions import catalog, forgotten
 from ccarchive.sessions.session import Session
 from ccarchive.sessions.sweep import Progress, Report, Sweep
 from ccarchive.store.repository import Repository
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ccarchive.search.query import Hit, Query
     from ccarchive.search.ranking import Match
     from ccarchive.sessions.activity import Activity
-    from ccarchive.sessions.changes import Diff
+    from ccarchive.sessions.diff import Diff
     from ccarchive.sessions.pins import Pin
     from ccarchive.sessions.snapshot import Snapshot
     from ccarchive.sessions.transcript import Transcript
@@ -56,6 +56,10 @@ class Archive:
         self, project: Folder | Project | None = None, name: str = "", progress: Progress = iter
     ) -> Report:
         """Archive what the live transcripts have gained: all, a project's, or a named session's."""
+        if forgotten.unfinished(self.home):
+            from ccarchive.upkeep import forget
+
+            forget.finish(self.home)
         prefix = re.split("[@/]", name)[0]
         if re.fullmatch("[0-9A-Fa-f-]+", prefix) and not catalog.with_prefix(self.home, prefix):
             prefix = prefix.lower()

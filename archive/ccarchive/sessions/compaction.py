@@ -9,7 +9,7 @@ from ccarchive.base.home import Home
 from ccarchive.sessions.threads import Thread
 
 if TYPE_CHECKING:
-    from ccarchive.sessions.changes import Diff
+    from ccarchive.sessions.diff import Diff
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from ccarchive.transcript import reading
 from ccarchive.transcript.records import Reader, Record
 
 if TYPE_CHECKING:
-    from ccarchive.sessions.changes import Diff
+    from ccarchive.sessions.diff import Diff
 
 
 @dataclass(frozen=True)
