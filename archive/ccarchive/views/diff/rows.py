@@ -47,7 +47,7 @@ def title(words: str, number: int) -> str:
 
 
 def legend(change: Diff, columns: int) -> str:
-    return paint(shorten(f"{GIVEN_BACK} {wording.given_back(change)}", columns), "dim")
+    return paint(shorten(f"  ({GIVEN_BACK} = {wording.given_back(change)})", columns), "dim")
 
 
 def brief(change: Diff, item: Lost, columns: int, most_rows: int) -> list[str]:

@@ -70,7 +70,7 @@ def given_back(change: Diff) -> str:
     if not change.given_back:
         return ""
     things = count(len(change.given_back), "thing")
-    return f"given back to Claude after the compaction ({things} you said in all)"
+    return f"given back to Claude after the compaction: {things} you said in all"
 
 
 def caveats(change: Diff) -> Iterator[str]:
