@@ -149,6 +149,22 @@ def test_a_purge_sends_only_the_parcel_concerned(by_http):
     assert by_http.join("b").restored(large.id) == large.bytes
 
 
+@pytest.mark.parametrize("tagged", [False, True])
+def test_a_folder_loses_the_old_parcel_itself_unless_a_tag_needs_it(by_path, tagged):
+    first = by_path.join("a")
+    secret = work(first, "swordfish")
+    first.run("sync")
+    parcel = by_path.git("rev-parse", "ccarchive:parcels/000000/00000001.age", text=True).strip()
+    if tagged:
+        by_path.git("tag", "mine", "ccarchive")
+    first.run("forget", secret.id, "--yes")
+    first.run("sync")
+    listed = by_path.git("cat-file", "--batch-all-objects", "--batch-check", text=True)
+    assert (parcel in listed) == tagged
+    by_path.git("fsck", "--strict")
+    by_path.git("gc", "-q")
+
+
 def test_a_purge_keeps_the_only_sound_copy_of_a_damaged_session(by_path):
     first = by_path.join("a")
     secret, damaged = work(first, "swordfish"), work(first, "precious")

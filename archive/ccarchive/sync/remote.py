@@ -16,7 +16,7 @@ from ccarchive.store.branches import DAMAGED, Branch
 from ccarchive.store.model import COMMIT, RawObject
 from ccarchive.store.remote import bundles
 from ccarchive.store.remote.address import is_path, shown
-from ccarchive.store.remote.folder import Folder
+from ccarchive.store.remote.folder import Folder, prune
 from ccarchive.store.remote.git import Git
 from ccarchive.store.remote.mirror import Mirror
 from ccarchive.store.remote.quarantine import Quarantine
@@ -104,9 +104,12 @@ class Remote:
         cleansed = self.mirror.cleansed(self.tip)
         if cleansed is None:
             return False
+        removed = self.mirror.removed(self.tip)
         if cleansed not in self.mirror.objects.read_commit(self.tip).parents:
             self._move(self.mirror.joined(self.tip, cleansed))
         self._move(cleansed)
+        if is_path(self.url):
+            prune(self.url, removed)
         return True
 
     def keep_fetched(self) -> None:

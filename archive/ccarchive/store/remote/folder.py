@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import cast
 
 from dulwich.errors import NotGitRepository
@@ -13,6 +13,7 @@ from dulwich.objects import ZERO_SHA, Commit, ObjectID, ShaFile, Tree
 from dulwich.refs import Ref
 from dulwich.repo import Repo
 
+from ccarchive.base import system
 from ccarchive.base.errors import DamagedError, SyncError
 from ccarchive.store import model
 from ccarchive.store.model import RawObject
@@ -42,6 +43,16 @@ Reader = Callable[[ObjectID], ShaFile]
 def create_if_empty(path: str) -> None:
     if os.path.isdir(path) and all(name.lower().startswith(_CLUTTER) for name in os.listdir(path)):
         Repo.init_bare(path, default_branch=DEFAULT_BRANCH.encode()).close()
+
+
+def prune(path: str, blobs: Iterable[str]) -> None:
+    """Delete parcels that the branch no longer leads to, unless anything else there might."""
+    with suppress(NotGitRepository, OSError), Repo(path) as remote:
+        others = remote.refs.allkeys() - {b"HEAD", _ref(BRANCH), _ref(DEFAULT_BRANCH)}
+        if not others and not os.path.exists(os.path.join(remote.controldir(), "logs")):
+            objects = Objects(remote.controldir())
+            for blob in blobs:
+                system.remove(objects.path(blob))
 
 
 class Folder:

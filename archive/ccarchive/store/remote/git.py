@@ -36,10 +36,10 @@ _CONFIG = """[core]
 [remote "ccarchive"]
 \turl = "{url}"
 """
-# With a path, the other end runs on this machine too.
+# With a path, the other end runs on this machine too. Parcels stay loose there, to be pruned.
 _FRUGAL_GIT = (
     "git -c pack.window=0 -c core.compression=0 -c core.bigFileThreshold=1m "
-    "-c core.packedGitWindowSize=4m -c core.packedGitLimit=16m"
+    "-c core.packedGitWindowSize=4m -c core.packedGitLimit=16m -c receive.unpackLimit=2000000000"
 )
 # Set inside a git hook or alias, these would lead into the user's own repository.
 _REPOSITORY_VARIABLES = (

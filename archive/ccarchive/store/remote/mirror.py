@@ -75,6 +75,14 @@ class Mirror:
             parent = growing[kept - 1]
         return self.objects.commit(history[-1].tree, parent, _ADDS, time.time())
 
+    def removed(self, tip: str) -> set[str]:
+        """The parcels that only the history has."""
+        found: set[str] = set()
+        for commit in self.objects.commits(tip):
+            if commit.subject == _REMOVES:
+                found.update(self.parcels(commit.parent).values())
+        return found - set(self.parcels(tip).values())
+
     def joined(self, tip: str, cleansed: str) -> str:
         """A merge of the two. Pushed first, it brings `cleansed` to the remote without the parcels
         being sent again, as git leaves out only what a commit's parents have."""
