@@ -1,17 +1,19 @@
+from pathlib import Path
+
 import pytest
 
 from ccarchive.claude import folders, slugs
 from tests.support.cleanup import write
 
 OWN = [
-    "projects/p/{s}/subagents/workflows/w/agent-a.jsonl",
-    "projects/p/{s}/tool-results/big.txt",
-    "projects/p/{s}/workflows/scripts/run.js",
-    "projects/p/{s}/session-memory/summary.md",
-    "projects/p/{s}/remote-agents/a.meta.json",
-    "projects/p/{s}/mcp-tasks/a.json",
-    "projects/p/{s}/custom-title.json",
-    "projects/p/{s}.jsonl.superseded-17",
+    "projects/-p/{s}/subagents/workflows/w/agent-a.jsonl",
+    "projects/-p/{s}/tool-results/big.txt",
+    "projects/-p/{s}/workflows/scripts/run.js",
+    "projects/-p/{s}/session-memory/summary.md",
+    "projects/-p/{s}/remote-agents/a.meta.json",
+    "projects/-p/{s}/mcp-tasks/a.json",
+    "projects/-p/{s}/custom-title.json",
+    "projects/-p/{s}.jsonl.superseded-17",
     "file-history/{s}/0a1b@v2",
     "image-cache/{s}/1.png",
     "uploads/{s}/report.pdf",
@@ -25,7 +27,7 @@ OTHERS = [
     "session-env/{s}/hook-0.sh",
     "debug/{s}.txt",
     "backups/.claude.json.backup",
-    "projects/p/{s}/unknown/token",
+    "projects/-p/{s}/unknown/token",
     "file-history/another/0a1b@v2",
     "todos/another-agent-{s}.json",
     "plans/elm.md",
@@ -35,9 +37,9 @@ OTHERS = [
 def test_all_of_a_session_is_found_and_goes_back_under_a_new_id(tmp_path):
     for name in OWN + OTHERS:
         write(tmp_path / name.format(s="s1"))
-    found = folders.side_files(str(tmp_path / "projects/p/s1.jsonl"), ["oak.md", "crew/", "../"])
+    found = folders.side_files(str(tmp_path / "projects/-p/s1.jsonl"), ["oak.md", "crew/", "../"])
     assert set(found.values()) == {str(tmp_path / name.format(s="s1")) for name in OWN}
-    copy = str(tmp_path / "projects/p/s2.jsonl")
+    copy = str(tmp_path / "projects/-p/s2.jsonl")
     restored = {folders.side_path(copy, name) for name in found}
     assert restored == {str(tmp_path / name.format(s="s2")) for name in OWN}
 
@@ -48,7 +50,7 @@ def test_no_link_is_followed(tmp_path):
     (tmp_path / "uploads" / "s1" / "key").symlink_to(secret)
     (tmp_path / "file-history").mkdir()
     (tmp_path / "file-history" / "s1").symlink_to(secret.parent)
-    assert folders.side_files(str(tmp_path / "projects/p/s1.jsonl")) == {}
+    assert folders.side_files(str(tmp_path / "projects/-p/s1.jsonl")) == {}
 
 
 @pytest.mark.parametrize(
@@ -65,3 +67,17 @@ def test_a_slug_leads_back_to_the_folders_that_have_it(tmp_path):
         folder.mkdir(parents=True)
     assert set(slugs.folders_called(slugs.slug(str(twins[0])))) == set(map(str, twins))
     assert slugs.folders_called(slugs.slug(str(long))) == [str(long)]
+
+
+def test_a_file_restored_among_the_users_projects_keeps_its_side_files_beside_it(tmp_path):
+    target = tmp_path / "projects" / "app" / "before.jsonl"
+    assert folders.side_path(str(target), "plans/a.md") == str(
+        target.with_suffix("") / "plans/a.md"
+    )
+
+
+def test_side_files_with_very_long_paths_are_found(tmp_path):
+    transcript = tmp_path / "projects" / ("-" + "p" * 150) / "s1.jsonl"
+    name = f"tool-results/{'n' * 150}.txt"
+    write(Path(folders.side_path(str(transcript), name)), "whole")
+    assert Path(folders.side_files(str(transcript))[name]).read_text() == "whole"

@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import pytest
 
@@ -129,3 +130,17 @@ def test_the_first_releases_record_of_a_failure(installed):
     failure = {"time": "2026-01-02T03:04:05.000Z", "session": "", "event": "X", "reason": "Full"}
     write(installed.home / "state" / "last-error", json.dumps(failure))
     assert level_of(findings(installed, 1), "in X: Full") == "problem"
+
+
+def test_the_last_sync_and_what_is_unsent(installed):
+    remote = installed.root / "remote"
+    subprocess.run(["git", "init", "-q", "--bare", remote], check=True)
+    session = installed.session()
+    session.turn("hello")
+    installed.run("sync", remote)
+    assert level_of(findings(installed), "Last sync today") == "ok"
+    session.turn("more")
+    installed.run("snapshot", "--all")
+    assert level_of(findings(installed), "1 session not yet sent") == "note"
+    installed.run("forget", session.id, "--yes")
+    assert level_of(findings(installed, 1), "has not heard") == "problem"

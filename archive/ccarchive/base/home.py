@@ -6,6 +6,7 @@ import json
 import os
 import re
 import stat
+import sys
 
 from ccarchive.base import system
 from ccarchive.base.errors import BadInputError, BusyError
@@ -43,12 +44,14 @@ class Home:
     def create(self) -> None:
         os.makedirs(self.root, 0o700, exist_ok=True)
         mode = os.stat(self.root).st_mode
-        if mode & 0o077:
-            if mode & stat.S_ISVTX or self.root in (os.path.expanduser("~"), os.sep):
-                raise BadInputError(
-                    f"The archive needs a private folder of its own, not {self.root}. "
-                    "Set CCARCHIVE_HOME to a new folder."
-                )
+        if not mode & 0o077:
+            return
+        if mode & stat.S_ISVTX or os.path.normcase(self.root) in _shared_folders(self.root):
+            raise BadInputError(
+                f"The archive needs a private folder of its own, not {self.root}. "
+                "Set CCARCHIVE_HOME to a new folder."
+            )
+        if sys.platform != "win32":
             os.chmod(self.root, mode & 0o700)
 
     def advertise(self) -> None:
@@ -117,6 +120,15 @@ def advertised() -> str | None:
             return os.fsdecode(file.read().strip())
     except OSError:
         return None
+
+
+def _shared_folders(root: str) -> list[str]:
+    """Windows has no mode that marks them."""
+    found = [os.path.expanduser("~"), os.path.splitdrive(root)[0] + os.sep]
+    if sys.platform == "win32":
+        for name in ("TEMP", "TMP", "PUBLIC", "PROGRAMDATA"):
+            found.append(os.environ.get(name, ""))
+    return [os.path.normcase(os.path.normpath(folder)) for folder in found]
 
 
 def _pointer() -> str:

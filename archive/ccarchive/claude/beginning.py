@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
 from ccarchive.base import system
+from ccarchive.base.long_paths import reachable
 from ccarchive.claude import slugs
 
 _PEEK = 1 << 16
@@ -40,7 +41,7 @@ class Beginning(NamedTuple):
 
 
 def beginning(transcript: str) -> Beginning:
-    with system.open_regular(transcript) as file:
+    with system.open_regular(reachable(transcript)) as file:
         found = _from_head(file)
         name = slugs.of_transcript(transcript)
         if not found.launch or slugs.names(name, found.launch):
@@ -59,7 +60,7 @@ def beginning(transcript: str) -> Beginning:
 def shared_names(transcript: str) -> set[str]:
     """The plans and task lists that a transcript's last records name, as `side_files` takes them.
     Capture finds them in the whole file, for which there is no time before the cleanup."""
-    with system.open_regular(transcript) as file:
+    with system.open_regular(reachable(transcript)) as file:
         file.seek(max(os.fstat(file.fileno()).st_size - 4 * _PEEK, 0))
         block = file.read()
     names = {f"{slug}.md" for slug in _values("slug", block)}

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ccarchive.base.home import client_folder
+from ccarchive.base.long_paths import plain, reachable
 from ccarchive.base.system import listing
 from ccarchive.claude import sides, slugs
 from ccarchive.claude.beginning import Beginning, beginning, shared_names
@@ -67,11 +68,12 @@ def locate(session: str, hint: str = "") -> str | None:
                     found.append(path)
     if not found and hint.endswith(".jsonl") and is_transcript(hint):
         return os.path.abspath(hint)
-    return max(found, key=os.path.getmtime, default=None)
+    return max(found, key=lambda path: os.path.getmtime(reachable(path)), default=None)
 
 
 def is_transcript(path: str) -> bool:
     """A link counts only if it leads to the same transcript kept elsewhere."""
+    path = reachable(path)
     if os.path.islink(path) and os.path.basename(os.path.realpath(path)) != os.path.basename(path):
         return False
     return os.path.isfile(path)
@@ -99,13 +101,13 @@ class Survey:
             for entry in listing(os.path.join(config, kind)):
                 self._own(entry)
         for project in listing(os.path.join(config, "projects")):
-            for entry in listing(project.path):
+            for entry in listing(reachable(project.path)):
                 if not entry.name.startswith(prefix):
                     continue
                 if not entry.name.endswith(".jsonl"):
                     self._own(entry)
                 elif entry.is_file(follow_symlinks=False) or is_transcript(entry.path):
-                    self.transcripts.append((entry.name.removesuffix(".jsonl"), entry.path))
+                    self.transcripts.append((entry.name.removesuffix(".jsonl"), plain(entry.path)))
 
     def has_side_files(self, session: str) -> bool:
         return session in self._owned or session in self._add_only
@@ -114,14 +116,14 @@ class Survey:
         """Enough to tell whether any of a session's side files has changed."""
         pending = [self._shared[name] for name in shared if name in self._shared]
         pending += self._owned.get(session, [])
-        found = [os.lstat(entry.path) for entry in self._add_only.get(session, [])]
+        found = [os.lstat(reachable(entry.path)) for entry in self._add_only.get(session, [])]
         while pending:
             entry = pending.pop()
             with suppress(FileNotFoundError):
                 if entry.is_dir(follow_symlinks=False):
-                    pending += listing(entry.path)
+                    pending += listing(reachable(entry.path))
                 else:
-                    found.append(os.lstat(entry.path))
+                    found.append(os.lstat(reachable(entry.path)))
         return found
 
     def shared_older_than(self, limit: float) -> set[str]:

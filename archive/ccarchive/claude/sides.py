@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from ccarchive.base import system
+from ccarchive.base.home import client_folder
+from ccarchive.base.long_paths import reachable
 
 # In <project>/<session>/.
 _BESIDE = (
@@ -63,6 +65,7 @@ def side_files(transcript: str, plans: Iterable[str] = (), held: str = "") -> di
 
 def readable(live: str, held: str) -> str:
     """The held twin, which no cleanup can take away, unless the live file has changed since."""
+    live, held = reachable(live), reachable(held)
     if not held:
         return live
     try:
@@ -85,10 +88,16 @@ def is_side_name(name: str) -> bool:
 
 def side_path(transcript: str, name: str) -> str:
     """Where Claude Code looks for a side file of the session with this transcript."""
+    return reachable(_side_path(transcript, name))
+
+
+def _side_path(transcript: str, name: str) -> str:
     config, session = config_of(transcript), session_of(transcript)
     beside = os.path.splitext(transcript)[0]
     kind, *rest = name.split("/")
-    if config:
+    # A file in ~/projects/app lies as a transcript does, but ~ is not Claude Code's folder.
+    is_slug = re.match("-|[A-Za-z]--", os.path.basename(os.path.dirname(transcript)))
+    if config and (is_slug or config == client_folder()):
         if kind in _PER_SESSION:
             return os.path.join(config, kind, session, *rest)
         if kind == "plans":
@@ -109,7 +118,7 @@ def owner_of(name: str) -> str:
 
 def _side_files(transcript: str, shared: list[str]) -> dict[str, str]:
     found: dict[str, str] = {}
-    beside = os.path.splitext(transcript)[0]
+    beside = reachable(os.path.splitext(transcript)[0])
     if _is_folder(beside):
         for entry in system.listing(beside):
             if entry.name in _BESIDE:
@@ -120,7 +129,7 @@ def _side_files(transcript: str, shared: list[str]) -> dict[str, str]:
     if config:
         found.update(_in_config(config, transcript))
         found.update(_shared(config, shared))
-    return {name: path for name, path in found.items() if is_side_name(name)}
+    return {name: reachable(path) for name, path in found.items() if is_side_name(name)}
 
 
 def _in_config(config: str, transcript: str) -> Iterator[tuple[str, str]]:
@@ -150,6 +159,7 @@ def _shared(config: str, names: list[str]) -> Iterator[tuple[str, str]]:
 def _loose_files(folder: str, sign: str) -> dict[str, list[os.DirEntry[str]]]:
     """By session. An import asks for every session, so a folder is listed once per change."""
     try:
+        folder = reachable(folder)
         stamp = system.fingerprint(os.stat(folder))
     except OSError:
         return {}
@@ -172,6 +182,7 @@ def _is_folder(path: str) -> bool:
 
 
 def _files_under(folder: str, prefix: str) -> Iterator[tuple[str, str]]:
+    folder = reachable(folder)
     if not _is_folder(folder):
         return
     for entry in system.listing(folder):

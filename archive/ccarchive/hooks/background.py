@@ -9,13 +9,15 @@ from contextlib import suppress
 from ccarchive.base import health, state, system, times
 from ccarchive.base.errors import ArchiveError, BusyError
 from ccarchive.base.home import Home
+from ccarchive.base.long_paths import reachable
+from ccarchive.claude import folders
 from ccarchive.claude.payload import Payload
 from ccarchive.hooks import saving
 from ccarchive.hooks.call import Call
 from ccarchive.memory import recall
 from ccarchive.sessions import catalog, changes, resolve
 from ccarchive.sessions.sweep import Sweep
-from ccarchive.upkeep import pack
+from ccarchive.upkeep import forget, pack
 
 _LONGEST_WAIT = 20.0
 _MANY_COMPACTIONS = 4
@@ -43,6 +45,7 @@ def run(
                 _prepare_diff(call.home, session)
         elif task == "finish":
             _save(call, "session-end")
+            _sync(call)
         elif task == "prepare":
             _prepare_recall(call.home, session)
             return
@@ -53,9 +56,16 @@ def run(
 def _save(call: Call, event: str) -> str:
     time.sleep(_SETTLE)
     # Whoever has deleted the archive or the transcript in the meantime meant to.
-    if os.path.isdir(call.home.root) and os.path.exists(call.payload.transcript):
+    if os.path.isdir(call.home.root) and folders.is_transcript(call.payload.transcript):
         return saving.save(call, event, _FOREVER, audit=True)
     return ""
+
+
+def _sync(call: Call) -> None:
+    if call.config["sync.auto"]:
+        from ccarchive.sync import auto  # late: few use it, and its cipher may not be installed
+
+        auto.run(call.home)
 
 
 def _await_summary(path: str, offset: int) -> None:
@@ -64,7 +74,7 @@ def _await_summary(path: str, offset: int) -> None:
     tail = b""
     with suppress(OSError):
         while time.monotonic() < deadline:
-            with system.open_regular(path) as file:
+            with system.open_regular(reachable(path)) as file:
                 if os.fstat(file.fileno()).st_size < offset:
                     offset = 0  # Claude Code has cut the file at the compaction
                 file.seek(offset)
@@ -78,6 +88,7 @@ def _await_summary(path: str, offset: int) -> None:
 
 def _sweep(home: Home) -> None:
     with suppress(BusyError), home.lock("sweep", patience=0):
+        forget.finish(home)
         report = Sweep(home, thorough=True).run(audit=True)
         for session, reason in report.failures[:_MOST_FAILURES]:
             health.failed(home, session, times.stamp(), "the sweep", reason)

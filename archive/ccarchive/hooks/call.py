@@ -5,7 +5,6 @@ The prompt hook runs before every prompt, so what it never needs is imported whe
 
 from __future__ import annotations
 
-import sys
 import time
 
 from ccarchive.base import config, system
@@ -98,10 +97,7 @@ class Call:
 
 def in_background(home: Home, *task: str) -> None:
     home.create()
-    flags = "-P"
-    if sys.flags.isolated:
-        flags = "-I"
-    entry = [sys.executable, flags, "-m", "ccarchive.hook", "--background", home.root]
+    entry = [*system.python_command("ccarchive.hook"), "--background", home.root]
     system.detach([*entry, *task], home.root)
 
 

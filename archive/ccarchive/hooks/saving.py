@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from ccarchive.base import health, times
 from ccarchive.base.errors import BusyError, NotFoundError
+from ccarchive.base.long_paths import reachable
 from ccarchive.claude import folders
 from ccarchive.hooks.call import Call
 
@@ -29,7 +30,7 @@ def pre_compact(call: Call) -> None:
         # /compact before the first prompt. If it does compact, PostCompact reports the miss.
         _note_miss(call)
         return
-    size = os.path.getsize(_transcript(call))
+    size = _size(_transcript(call))
     if save(call, "compact-requested") in ARCHIVED:
         with suppress(OSError, BusyError):
             call.notes.put("archived", size)
@@ -49,7 +50,7 @@ def post_compact(call: Call) -> None:
     if payload.agent:
         named = f"agent-{payload.agent}.jsonl"
         watched = next((p for p in folders.side_files(path).values() if p.endswith(named)), path)
-    size = os.path.getsize(watched)
+    size = _size(watched)
     call.in_background("follow", payload.session, path, payload.launch, watched, str(size))
     if payload.agent:
         return
@@ -72,14 +73,14 @@ def session_end(call: Call) -> None:
         from ccarchive.hooks import guarding
 
         guarding.at_end(call)
-    elif os.path.getsize(path) <= _SMALL_ENOUGH_TO_WAIT_FOR:
+    elif _size(path) <= _SMALL_ENOUGH_TO_WAIT_FOR:
         save(call, "session-end", patience=1.0)
     call.notes.drop()
 
 
 def save_unless_done(call: Call) -> str:
     """PreCompact may have been cut short, or have run many turns ago for a summary made ahead."""
-    if call.notes.take("archived") == os.path.getsize(_transcript(call)):
+    if call.notes.take("archived") == _size(_transcript(call)):
         return "unchanged"
     return save(call, "compact-requested")
 
@@ -116,6 +117,10 @@ def _transcript(call: Call) -> str:
     return path
 
 
+def _size(path: str) -> int:
+    return os.path.getsize(reachable(path))
+
+
 def _note_miss(call: Call) -> None:
     payload = call.payload
     health.missed(call.home, payload.session, times.stamp(), payload.event, _miss(call))
@@ -134,7 +139,7 @@ def _await_flush(call: Call) -> None:
         path = folders.locate(call.payload.session, call.payload.transcript)
         now = -1
         if path:
-            now = os.path.getsize(path)
+            now = _size(path)
         if now != size or not path:
             size, changed = now, time.monotonic()
         __import__("ccarchive.sessions.capture")  # while there is nothing else to do

@@ -26,7 +26,7 @@ def session_start(call: Call) -> None:
     else:
         steps = [importing.at_start]  # first, as it races the cleanup
         if speaks:
-            steps += [_report_trouble, giving_back.at_start]
+            steps += [_report_trouble, _report_sync, giving_back.at_start]
     for step in steps:
         with call.recording_failure():
             step(call)
@@ -68,6 +68,14 @@ def _report_trouble(call: Call) -> None:
             f"{failure.event} failed {times.friendly(failure.time)}. {failure.reason} "
             "See `ccarchive doctor`."
         )
+
+
+def _report_sync(call: Call) -> None:
+    if call.config["sync.auto"]:
+        from ccarchive.sync import status  # late: few use it, and every start would pay
+
+        for remark in status.take_remarks(call.home):
+            call.tell(remark)
 
 
 def _unwritable(call: Call) -> str:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from ccarchive.base import system
 from ccarchive.base.home import Home
+from ccarchive.base.long_paths import plain, reachable
 from ccarchive.claude import folders
 
 _FOLDER = "held"
@@ -32,11 +33,11 @@ class Mirror(NamedTuple):
     root: str
 
     def twin_of(self, path: str) -> str:
-        return self.root + path.removeprefix(self.client)
+        return reachable(self.root + plain(path).removeprefix(self.client))
 
     def keep(self, path: str) -> None:
         """Link one of Claude Code's files, or copy it where no link can be made."""
-        twin = self.twin_of(path)
+        path, twin = reachable(path), self.twin_of(path)
         if folders.readable(path, twin) == twin:
             return
         system.make_private_folders(os.path.dirname(twin))
@@ -103,7 +104,7 @@ def _let_go(twin: str, with_plans: bool) -> None:
     plans: set[str] = set()
     if with_plans:
         plans = folders.shared_names(twin)
-    for path in [*folders.side_files(twin, plans).values(), twin]:
+    for path in [*folders.side_files(twin, plans).values(), reachable(twin)]:
         system.remove(path)
         with suppress(OSError):  # ends at the mirror's top, which is never empty
             os.removedirs(os.path.dirname(path))
@@ -129,7 +130,7 @@ def _notes(home: Home) -> Iterator[tuple[str, Mirror]]:
 
 def _remove(home: Home, mirror: Mirror) -> None:
     with suppress(FileNotFoundError):
-        shutil.rmtree(mirror.root)
+        shutil.rmtree(reachable(mirror.root, always=True))
     for note, known in list(_notes(home)):
         if known == mirror:
             system.remove(note)
@@ -142,7 +143,7 @@ def _can_link(sample: str, folder: str) -> bool:
     try:
         system.make_private_folders(folder)
         system.remove(trial)
-        os.link(os.path.realpath(sample), trial)
+        os.link(os.path.realpath(reachable(sample)), trial)
     except OSError:
         with suppress(OSError):
             os.rmdir(folder)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from ccarchive.base import system
 from ccarchive.base.errors import BadInputError
 from ccarchive.base.home import Home
+from ccarchive.base.long_paths import reachable
 from ccarchive.claude import folders, settings
 from ccarchive.sessions import holding
 from ccarchive.sessions.policy import Policy, Verdict
@@ -32,7 +33,7 @@ def hold(policy: Policy, client: str, limit: float) -> int:
     at_risk = []
     for session, path in survey.transcripts:
         with suppress(OSError):
-            status = os.stat(path)
+            status = os.stat(reachable(path))
             oldest = status.st_mtime
             if swept.was_passed_over(path, system.fingerprint(status)):
                 continue

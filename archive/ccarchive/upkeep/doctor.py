@@ -2,30 +2,17 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
-import humanize
-
-from ccarchive.base import health, times
-from ccarchive.base.errors import ArchiveError, DamagedError, explain
+from ccarchive.base import config, health, times
+from ccarchive.base.errors import ArchiveError, explain
 from ccarchive.base.home import Home
-from ccarchive.base.state import SessionState
 from ccarchive.base.text import count
 from ccarchive.claude import folders
-from ccarchive.sessions import policy, rescue
-from ccarchive.sessions.due import Due
-from ccarchive.sessions.policy import Policy, Verdict
-from ccarchive.sessions.sweep import Sweep
-from ccarchive.store import branches, snapshots
-from ccarchive.store.repository import Repository
-from ccarchive.upkeep import hook_checks, pack
-from ccarchive.upkeep.findings import NOTE, OK, PROBLEM, Remark
-
-_IMPORT = "Run `ccarchive snapshot --all`."
-_MOST_FAILURES = 5
+from ccarchive.sync import status
+from ccarchive.upkeep import archive_checks, hook_checks
+from ccarchive.upkeep.findings import MOST_OF_A_KIND, NOTE, OK, PROBLEM, Remark
 
 
 class Finding(NamedTuple):
@@ -36,7 +23,12 @@ class Finding(NamedTuple):
 
 def examine(home: Home, folder: str) -> list[Finding]:
     findings = []
-    checks = {"hooks": hook_checks.examine, "activity": _activity, "archive": _archive}
+    checks = {
+        "hooks": hook_checks.examine,
+        "activity": _activity,
+        "archive": archive_checks.examine,
+        "sync": _sync,
+    }
     for topic, check in checks.items():
         try:
             for level, text in check(home, folder):
@@ -65,101 +57,36 @@ def _errors(home: Home, success: health.Event | None) -> Iterator[Remark]:
         yield OK, "No errors"
         return
     unmended = [e for e in health.failing(home).values() if folders.locate(e.session)]
-    for error in unmended[-_MOST_FAILURES:]:
+    for error in unmended[-MOST_OF_A_KIND:]:
         when = times.friendly(error.time)
         yield PROBLEM, f"Session {error.session} failed {when}, in {error.event}: {error.reason}"
     if last in unmended:
         return
     level = PROBLEM
     was_mended = last.session and last.session not in health.failing(home)
-    if was_mended or (success and success.time >= last.time):
+    is_rated_below = last.event == "the automatic sync"
+    if was_mended or is_rated_below or (success and success.time >= last.time):
         level = NOTE
     yield level, f"Last error {times.friendly(last.time)}, in {last.event}: {last.reason}"
 
 
-def _archive(home: Home, folder: str) -> Iterator[Remark]:
-    sweep = Sweep(home, also=policy.here("all"), thorough=True)
-    if os.path.isdir(home.root):
-        health.probe(home)
-    yield OK, f"{_amount(home, sweep)} in {home.root}"
-    if sweep.policy.problem:
-        yield PROBLEM, sweep.policy.problem
-    for entry in sweep.entries:
-        if entry.damage:
-            yield PROBLEM, f"Session {entry.session}: {entry.damage}. Run `ccarchive verify`."
-    for branch in branches.of_kind(home.repository, branches.DAMAGED):
+def _sync(home: Home, folder: str) -> Iterator[Remark]:
+    found = status.load(home)
+    if found is None:
+        if config.load(home)["sync.auto"]:
+            yield PROBLEM, "sync.auto is on, but there is no remote. Run `ccarchive sync URL`."
+        return
+    if found.failure:
+        yield PROBLEM, f"The last sync with {found.remote} failed: {found.failure}"
+    if found.last:
+        yield OK, f"Last sync {times.friendly(found.last)}, with {found.remote}"
+    if found.unsent_rules:
         yield (
             PROBLEM,
-            f"Session {branch.key} has damaged history set aside. Run `ccarchive verify`.",
+            "The remote has not heard of what you last forgot, erased or excluded. "
+            "Run `ccarchive sync`.",
         )
-    if not sweep.policy.config.exclusions_unsure:
-        yield from _waiting(home, sweep.due(), folder)
-
-
-def _amount(home: Home, sweep: Sweep) -> str:
-    sessions = {entry.session: entry for entry in sweep.entries}
-    if not sessions:
-        return "Nothing is archived yet"
-    raw = sum(entry.size for entry in sessions.values())
-    stored = pack.disk_use(home).archive
-    sizes = f"{humanize.naturalsize(raw)} stored in {humanize.naturalsize(stored)}"
-    if raw > stored:
-        sizes += f" ({1 - stored / raw:.0%} saved)"
-    return f"{count(len(sessions), 'session')}, {sizes},"
-
-
-def _waiting(home: Home, due: list[Due], folder: str) -> Iterator[Remark]:
-    repository = Repository(home)
-    unreadable = [item for item in due if item.start is None]
-    new = [item for item in due if item.size and not item.archived]
-    behind = [item for item in due if item.size and item.archived and _lags(repository, item)]
-    for item in unreadable[:_MOST_FAILURES]:
-        yield PROBLEM, f"{item.path} cannot be read, so it is not archived. Check its permissions."
-    if new:
-        yield NOTE, f"{count(len(new), 'session')} not yet archived. {_IMPORT}"
-    if behind:
-        yield NOTE, f"{count(len(behind), 'session')} with records not yet archived. {_IMPORT}"
-    if not (unreadable or new or behind):
-        yield OK, "No session is waiting to be archived"
-    agreed = Policy(home)
-    covered = [d for d in new if d.place and agreed.verdict(d.place) is Verdict.COVERED]
-    limit = rescue.deadline(folder, rescue.SOON)
-    at_risk = [item for item in covered + behind if item.modified < limit and not item.held]
-    if at_risk:
-        amount = count(len(at_risk), "session")
-        yield (
-            PROBLEM,
-            f"Claude Code's next cleanup will delete unarchived parts of {amount}. {_IMPORT}",
-        )
-    yield from _without_hooks(home, covered, folder)
-
-
-def _lags(repository: Repository, item: Due) -> bool:
-    with suppress(DamagedError):
-        last = snapshots.latest(repository, repository.own(branches.SESSIONS, item.session))
-        return last is None or last.manifest["transcript"]["bytes"] != item.size
-    return False  # reported as damage
-
-
-def _without_hooks(home: Home, unarchived: list[Due], folder: str) -> Iterator[Remark]:
-    """Not every setting that stops hooks can be seen from here, but its effect can: a session
-    began after the hooks were installed, and no hook has left a trace since."""
-    files = hook_checks.files_by_scope(folder)
-    if not unarchived or not hook_checks.installed_in(files):
-        return
-    latest = unarchived[-1]
-    changed = max(os.path.getmtime(f.path) for f in files.values() if os.path.exists(f.path))
-    began = ""
-    if latest.start:
-        began = times.normal(latest.start.time) or ""
-    success = health.last_success(home)
-    if not times.stamp(changed) < began <= times.stamp():
-        return
-    if SessionState(home, latest.session).exists() or (success and success.time >= began):
-        return
-    yield (
-        PROBLEM,
-        f"No hook ran for session {latest.session}, which began {times.friendly(began)}. In "
-        "Claude Code, /hooks shows whether a policy or an untrusted folder turns them off. "
-        "Until they run, use `ccarchive snapshot --all`.",
-    )
+    if found.unsent:
+        yield NOTE, f"{count(len(found.unsent), 'session')} not yet sent. Run `ccarchive sync`."
+    elif not found.unsent_rules:
+        yield OK, "Nothing is waiting to be sent"
