@@ -14,7 +14,7 @@ from ccarchive.views import cards, pages
 from ccarchive.views.cards import Card, Outcome
 
 if TYPE_CHECKING:
-    from ccarchive.sessions.changes import Diff
+    from ccarchive.sessions.diff import Diff
 
 
 def conversation_page(

@@ -12,7 +12,6 @@ from ccarchive.sessions.transcript import Transcript
 from ccarchive.transcript.outline import Boundary
 from ccarchive.transcript.records import Record
 from ccarchive.views import labels, terminal
-from ccarchive.views.terminal import paint
 
 if TYPE_CHECKING:
     from ccarchive.sessions.changes import Diff
@@ -134,22 +133,6 @@ def _fenced(text: str) -> list[str]:
     longest_run = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest_run + 1)
     return [f"{fence}text", *text.split("\n"), fence]
-
-
-_COLOURS = {"user": "cyan", "assistant": "green", "summary": "yellow"}
-
-
-def caption(message: Record | Passage, speaker: str, note: str = "") -> str:
-    place = f"L{message.line} {times.clock(message.time)}"
-    return (
-        f"{paint(place, 'dim')} {paint(speaker, _COLOURS.get(message.kind, 'dim'))} "
-        f"{paint(note, 'dim')}"
-    ).rstrip()
-
-
-def body(text: str, sign: str) -> Iterator[str]:
-    sign = paint(sign, {"- ": "red", "+ ": "green"}[sign]) if sign.strip() else sign
-    return (sign + line for line in harmless(text).split("\n"))
 
 
 def decisions_markdown(change: Diff) -> Iterator[str]:

@@ -70,6 +70,19 @@ def test_the_commands_and_the_lost_words_can_be_copied(machine, open_page, sessi
     assert 0 < clipboard(page).index(RULE) < clipboard(page).index(LATER_RULE)
 
 
+def test_a_finding_of_claudes_leads_to_the_reply_that_made_it(machine, open_page):
+    cause = "The root cause is that `parse_date` swaps day and month for the savings bank."
+    made = machine.session()
+    made.turn("Why are the dates wrong?", cause)
+    made.compact(cause)
+    made.turn("Now the totals.")
+    made.compact("Totals were added.")
+    page = open_page("diff", made.path)
+    page.locator("#lost summary", has_text="Claude's findings").click()
+    page.locator("#lost li", has_text="root cause").locator("a").first.click()
+    assert is_in_view(page.locator(".current", has_text="swaps day and month"))
+
+
 def test_a_failed_command_leads_to_its_output(open_page, session):
     page = open_page("diff", session.id)
     page.locator("#facts summary", has_text="Commands").click()

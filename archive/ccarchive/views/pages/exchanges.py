@@ -4,32 +4,59 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ccarchive.base.errors import ArchiveError
-from ccarchive.diff.digest import Said
+from ccarchive.diff.findings import Finding
+from ccarchive.diff.said import Said
 from ccarchive.sessions.transcript import Transcript
 from ccarchive.transcript.records import Record
 from ccarchive.views import cards, labels
 from ccarchive.views.cards import Card
 
-_REACH = 60  # lines on each side of a message in which Claude's words are looked for
+_REACH = 60  # lines on each side of a message in which the talk around it is looked for
 _NEAR = 2000  # lines between two messages that are cheaper to read through than to skip
 
 
 @dataclass(frozen=True)
 class Exchange:
-    """A message of the user's, between what Claude said before it and after it."""
+    """A message, between what was said before it and after it."""
 
     prefix: str  # of its anchors
     session: str
     line: int
     cards: list[Card]
 
-    def note_on(self, card: Card) -> str:
-        if card.line == self.line and card.kind == "user":
-            return "lost"
-        return ""
+
+class Source(NamedTuple):
+    """The message that an item came from."""
+
+    line: int
+    words: str
+    remembered: tuple[Card, ...]  # shown if the transcript was rewritten without it
+
+    @classmethod
+    def of_said(cls, said: Said) -> Source:
+        own = Card(said.line, said.time, "user", labels.KINDS["user"], said.text)
+        if not said.asked:
+            return cls(said.line, said.text, (own,))
+        claude = labels.KINDS["assistant"]
+        question = Card(said.asked_line, said.time, "assistant", claude, said.asked)
+        return cls(said.line, said.text, (question, own))
+
+    @classmethod
+    def of_finding(cls, finding: Finding) -> Source:
+        card = Card(finding.line, None, "assistant", labels.KINDS["assistant"], finding.text)
+        return cls(finding.line, "", (card,))
+
+    def is_in(self, record: Record) -> bool:
+        if record.line != self.line:
+            return False
+        if self.words:
+            return any(words.text == self.words for words in record.said)
+        return record.kind in ("assistant", "summary")
 
 
 class Exchanges:
@@ -39,16 +66,15 @@ class Exchanges:
         self, own: str, shown: list[Record], transcript_of: Callable[[str], Transcript | None]
     ) -> None:
         self._own, self._transcript_of = own, transcript_of
-        self._shown = {record.line: record.uuid for record in shown}
-        self._wanted: dict[str, dict[Said, str]] = {}
-        self._count = 0
+        self._shown = {record.line: record for record in shown}
+        self._wanted: dict[str, dict[int, Source]] = {}
 
-    def anchor_of(self, session: str, said: Said) -> str:
-        if session == self._own and self._shown.get(said.line) == said.uuid:
-            return f"L{said.line}"
-        self._count += 1
-        prefix = self._wanted.setdefault(session, {}).setdefault(said, f"E{self._count}-")
-        return f"{prefix}{said.line}"
+    def anchor_of(self, session: str, source: Source) -> str:
+        record = self._shown.get(source.line)
+        if session == self._own and record and source.is_in(record):
+            return f"L{source.line}"
+        self._wanted.setdefault(session, {}).setdefault(source.line, source)
+        return f"{self._prefix(session, source.line)}{source.line}"
 
     def anchor_of_line(self, line: int) -> str:
         if line in self._shown:
@@ -57,25 +83,29 @@ class Exchanges:
 
     def gathered(self) -> list[Exchange]:
         found = []
-        for session, prefixes in self._wanted.items():
-            records = self._talk_near(session, sorted(said.line for said in prefixes))
-            for said in sorted(prefixes, key=lambda said: said.line):
-                around = _around(said, records) or _remembered(said)
-                found.append(Exchange(prefixes[said], session, said.line, around))
+        for session, sources in self._wanted.items():
+            talk = self._talk_near(session, sorted(sources))
+            for line, source in sorted(sources.items()):
+                around = _around(source, talk) or list(source.remembered)
+                found.append(Exchange(self._prefix(session, line), session, line, around))
         return found
+
+    def _prefix(self, session: str, line: int) -> str:
+        return f"E{list(self._wanted).index(session)}-{line}-"
 
     def _talk_near(self, session: str, lines: list[int]) -> list[Record]:
         transcript = self._transcript_of(session)
         if transcript is None:
             return []
         talk: list[Record] = []
-        try:
-            for first, last in _stretches(lines):
-                records = transcript.messages(first, last)
-                talk += [record for record in records if record.said or record.kind == "assistant"]
-        except ArchiveError:
-            pass  # the damaged part is shown as it is remembered
+        for first, last in _stretches(lines):
+            with suppress(ArchiveError):  # a damaged part is shown as it is remembered
+                talk += filter(_is_talk, transcript.messages(first, last))
         return talk
+
+
+def _is_talk(record: Record) -> bool:
+    return bool(record.said) or record.kind in ("assistant", "summary")
 
 
 def _stretches(lines: list[int]) -> Iterator[tuple[int, int]]:
@@ -88,21 +118,10 @@ def _stretches(lines: list[int]) -> Iterator[tuple[int, int]]:
     yield max(first - _REACH, 1), last + _REACH
 
 
-def _around(said: Said, talk: list[Record]) -> list[Card]:
-    index = bisect_left(talk, said.line, key=lambda record: record.line)
-    if index == len(talk) or (talk[index].line, talk[index].uuid) != (said.line, said.uuid):
+def _around(source: Source, talk: list[Record]) -> list[Card]:
+    index = bisect_left(talk, source.line, key=lambda record: record.line)
+    if index == len(talk) or not source.is_in(talk[index]):
         return []
     neighbours = talk[max(index - 1, 0) : index + 2]
-    near = [record for record in neighbours if abs(record.line - said.line) <= _REACH]
+    near = [record for record in neighbours if abs(record.line - source.line) <= _REACH]
     return [card for card in cards.cards(near, None) if card.kind != "tool_result"]
-
-
-def _remembered(said: Said) -> list[Card]:
-    """For a message that is no longer on its line, as the transcript was rewritten."""
-    own = Card(said.line, said.time, "user", labels.KINDS["user"], said.text)
-    if not said.asked:
-        return [own]
-    return [
-        Card(said.asked_line, said.time, "assistant", labels.KINDS["assistant"], said.asked),
-        own,
-    ]

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from ccarchive.base import times
-from ccarchive.diff.digest import Said
+from ccarchive.diff.findings import Finding
 from ccarchive.diff.lost import Lost
 from ccarchive.diff.removal import Removal
-from ccarchive.sessions.changes import Diff
+from ccarchive.sessions.diff import Diff
 from ccarchive.sessions.transcript import Transcript
 from ccarchive.views import cards, labels
 from ccarchive.views.cards import Card
 from ccarchive.views.diff import wording
-from ccarchive.views.pages.exchanges import Exchange, Exchanges
+from ccarchive.views.pages.exchanges import Exchange, Exchanges, Source
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Report:
     summary: str
     cards: list[Card]
     fates: dict[int, str]  # by line: kept, sent again or cleared
-    lost_lines: list[int]
+    decision_lines: list[int]
     exchanges: list[Exchange]
 
     @property
@@ -86,8 +86,8 @@ class Report:
 
     def note_on(self, card: Card) -> str:
         """A call goes by its result, which is what fills the context."""
-        if card.kind == "user" and card.line in self.lost_lines:
-            return "lost"
+        if card.kind == "user" and card.line in self.decision_lines:
+            return "decision"
         return self.fates.get((card.outcome or card).line, "")
 
     def without_images(self) -> Report:
@@ -99,10 +99,9 @@ def gather(
     change: Diff, transcript_of: Callable[[str], Transcript | None], commands: dict[str, str]
 ) -> Report:
     """`transcript_of` finds a session's transcript, as a lost item may lie in an earlier one."""
-    own = change.lines_of or change.session
     before = change.removal.before
-    exchanges = Exchanges(own, before, transcript_of)
-    groups = _groups(change, own, exchanges)
+    exchanges = Exchanges(change.own, before, transcript_of)
+    groups = _groups(change, exchanges)
     return Report(
         title=change.title or change.session,
         subtitle=[*wording.heading(change), *wording.totals(change), f"session {change.session}"],
@@ -113,43 +112,51 @@ def gather(
         commands=commands,
         facts=_facts(change, exchanges),
         summary=change.removal.summary,
-        cards=list(cards.cards(before, transcript_of(own))),
+        cards=list(cards.cards(before, transcript_of(change.own))),
         fates=_fates(change.removal),
-        lost_lines=[item.line for item in groups[0].items if item.anchor == f"L{item.line}"],
+        decision_lines=[item.line for item in groups[0].items if item.anchor == f"L{item.line}"],
         exchanges=exchanges.gathered(),
     )
 
 
-def _groups(change: Diff, own: str, exchanges: Exchanges) -> list[Group]:
-    def lost(items: Iterable[Lost]) -> list[Item]:
-        return [_lost_item(item, own, exchanges) for item in items]
+def _groups(change: Diff, exchanges: Exchanges) -> list[Group]:
+    def items(lost: list[Lost]) -> list[Item]:
+        return [_lost_item(item, change, exchanges) for item in lost]
 
-    losses = change.losses
-    undecidable = [_item(item.said, item.session, exchanges) for item in losses.unchecked]
-    others = lost(item for item in losses.lost if not item.decision)
+    titles, losses = wording.titles(change), change.losses
+    findings = [_finding_item(finding, exchanges) for finding in change.findings]
     return [
-        Group("Decisions the summary lost", lost(losses.decisions), decisions=True),
-        Group("Other things you said that are gone", others),
-        Group("Cannot tell", undecidable),
+        Group(titles.decisions, items(losses.decisions), decisions=True),
+        Group(titles.others, items(losses.others)),
+        Group(titles.findings, findings),
+        Group(titles.unchecked, items(losses.unchecked)),
     ]
 
 
-def _item(said: Said, session: str, exchanges: Exchanges) -> Item:
-    anchor = exchanges.anchor_of(session, said)
-    return Item(labels.KINDS["user"], said.text, said.time, said.line, anchor)
-
-
-def _lost_item(lost: Lost, own: str, exchanges: Exchanges) -> Item:
-    notes = [f"went at compaction {lost.went_at}"]
-    if lost.session != own:
+def _lost_item(lost: Lost, change: Diff, exchanges: Exchanges) -> Item:
+    said, notes = lost.said, []
+    if change.was_given_back(lost):
+        notes.append("given back to Claude")
+    if lost.went_at and change.total > 1:
+        notes.append(f"went at compaction {lost.went_at}")
+    if lost.session != change.own:
         notes.append(f"in session {lost.session[:8]}")
-    return replace(
-        _item(lost.said, lost.session, exchanges),
+    return Item(
+        speaker=labels.KINDS["user"],
+        text=said.text,
+        time=said.time,
+        line=said.line,
+        anchor=exchanges.anchor_of(lost.session, Source.of_said(said)),
         question=lost.question,
         notes=tuple(notes),
         missing=tuple(sorted(lost.missing)),
-        length=len(lost.said.text),
+        length=len(said.text),
     )
+
+
+def _finding_item(finding: Finding, exchanges: Exchanges) -> Item:
+    anchor = exchanges.anchor_of(finding.session, Source.of_finding(finding))
+    return Item(labels.KINDS["assistant"], finding.text, None, finding.line, anchor)
 
 
 def _facts(change: Diff, exchanges: Exchanges) -> list[tuple[str, list[Pointer]]]:
