@@ -7,6 +7,8 @@ import threading
 
 import pytest
 
+from ccarchive.base.home import Home
+from ccarchive.sessions import holding
 from ccarchive.store.frames import MAX_BYTES
 from tests.support import faults
 from tests.support.erasing import assert_sound, erase, holders, masked
@@ -218,7 +220,7 @@ def test_refusals_change_nothing_and_never_repeat_the_text(machine):
     assert "refs/tags/mine" in erase(machine, KEY, status=1).stderr
 
 
-@pytest.mark.parametrize("given", [f"\ufeff{KEY}\r\n", f"  {KEY} \n\n"], ids=["windows", "blanks"])
+@pytest.mark.parametrize("given", [f"\ufeff{KEY}\r\n", f"  {KEY} \r"], ids=["windows", "blanks"])
 def test_the_text_as_people_save_it(machine, given):
     leaky(machine)
     machine.run("erase", "--yes", given=given)
@@ -248,6 +250,19 @@ def test_on_a_terminal_it_asks_and_never_echoes_the_text(machine, piped):
     assert process.wait(60) == 0
     os.close(ours)
     assert CORE.encode() not in screen
+    assert holders(machine.home, CORE) == []
+
+
+def test_a_held_file_that_claude_code_has_deleted(machine):
+    leaky(machine)
+    waiting = machine.session()
+    waiting.turn(f"Not archived yet: {KEY}")
+    home = Home(str(machine.home))
+    with holding.lock(home):
+        holding.mirror_for(home, str(machine.config), str(waiting.path)).keep(str(waiting.path))
+    waiting.path.unlink()
+    assert any(path.startswith("held/") for path in holders(machine.home, CORE))
+    erase(machine, KEY)
     assert holders(machine.home, CORE) == []
 
 
@@ -327,7 +342,7 @@ def test_the_remote_and_the_other_machine_lose_it(machine, tmp_path):
     other.run("snapshot", own.path)
     machine.run("sync")
     assert holders(machine.home, CORE, key) == holders(remote, CORE, key) == []
-    assert "Erased 1 text" in other.out("sync")
+    assert "Erased 1 text" in other.run("sync").stderr
     machine.run("sync")
     late.run("sync", remote, "--key", key)
     assert holders(remote, CORE, key) == []

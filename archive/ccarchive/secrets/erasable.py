@@ -28,7 +28,7 @@ output_tokens <system-reminder> <local-command-stdout> <command-name> [REDACTED]
 def skeletons(text: str) -> list[bytes]:
     """What is looked for. The lines of a text are erased one by one, as tools number and indent
     them; a line that could not be erased alone is left."""
-    shown = detector.as_shown(text)
+    shown = detector.as_shown(text.replace("\r", "\n"))
     lines = shown.split("\n")
     for key in private_keys.find(shown):
         if len(lines) <= 2 and _MARKER.search(shown):  # a whole key on one line, as in JSON

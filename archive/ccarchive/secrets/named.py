@@ -27,12 +27,10 @@ _BESIDE = (
     rf"`?{_BLANK}\|\|?{_BLANK}",
     r"(?: (?:is|was|to|is now):?)? {1,4}",
 )
-_AFTER_KEYWORD = rf"([\w.-]{{0,40}})(?:({'|'.join(_SET)})|{'|'.join(_BESIDE)})(?=\S{{4}})"
-# One pattern for each keyword: a fixed beginning is searched for far faster than a choice.
-_NAMES = [
-    re.compile(f"{keyword}(?={_AFTER_KEYWORD}())".encode())
-    for keyword in ("pass", "pw", "secret", "token", "key", "credential", "auth")
-]
+_KEYWORDS = (b"pass", b"pw", b"secret", b"token", b"key", b"credential", b"auth")
+_AFTER_KEYWORD = re.compile(
+    rf"([\w.-]{{0,40}})(?:({'|'.join(_SET)})|{'|'.join(_BESIDE)})(?=\S{{4}})".encode()
+)
 _IN_NAME = (string.ascii_lowercase + string.digits + "_.-").encode()
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _QUOTED = re.compile(r"[bru]?(\\{0,3}[\"'`])(.{4,4000}?)(?<!\\)\1")
@@ -68,14 +66,20 @@ _SECRET_KEYS = {
 def find(text: str, narrow: bytes) -> Iterator[Finding]:
     """`narrow` is the text with one byte for each character."""
     lowered = narrow.lower()
-    for pattern in _NAMES:
-        for match in pattern.finditer(lowered):
-            start = _name_start(lowered, match.start())
-            name = text[start : match.end(1)]
-            if kind := kind_of(name):
-                separator = text[match.start(2) : match.end(2)]
-                if span := _value(text, match.end(3), kind, name, separator):
-                    yield Finding(kind, [span])
+    for keyword, rest in _names(lowered):
+        name = text[_name_start(lowered, keyword) : rest.end(1)]
+        if kind := kind_of(name):
+            separator = text[rest.start(2) : rest.end(2)]
+            if span := _value(text, rest.end(), kind, name, separator):
+                yield Finding(kind, [span])
+
+
+def _names(lowered: bytes) -> Iterator[tuple[int, re.Match[bytes]]]:
+    """Where each keyword stands that a value may follow, and what lies between the two."""
+    for keyword in _KEYWORDS:  # one at a time is far faster than a choice between them
+        for found in re.finditer(keyword, lowered):
+            if rest := _AFTER_KEYWORD.match(lowered, found.end()):
+                yield found.start(), rest
 
 
 def _name_start(lowered: bytes, keyword: int) -> int:

@@ -73,7 +73,7 @@ def enforce(repository: Repository) -> list[str]:
 def own_files(home: Home) -> Iterator[str]:
     """The plain files that ccarchive has written, and that may quote a session."""
     yield from keepers.files_under(home.path("restored"))
-    for mirror in [mirror.root for mirror in holding._mirrors(home)]:
+    for mirror in holding.roots(home):
         for path in keepers.files_under(mirror):
             with suppress(FileNotFoundError):
                 if os.stat(path).st_nlink == 1:  # or it is still Claude Code's own file
