@@ -18,7 +18,7 @@ from tests.benchmarks.inputs import Inputs
 from tests.benchmarks.report import Report
 from tests.support.machine import SHARED
 
-COMPARISONS = ["storage", "append", "memory", "history", "reading", "search", "timestamps"]
+COMPARISONS = ["year", "storage", "append", "memory", "history", "reading", "search", "timestamps"]
 SECTIONS = [*COMPARISONS, *commands.SIZES]
 
 

@@ -55,13 +55,13 @@ class Template:
                 record["parentUuid"] = None
             self.lines.append(_parts(encode(record)))
 
-    def vary(self, random, fixed):
+    def vary(self, random, fixed, part=slice(None)):
         """Lines with new ids and shuffled text. What repeats in the original repeats here too.
 
         `fixed` gives the session id, folder and time, and may change between lines.
         """
         drawn = {}
-        for parts in self.lines:
+        for parts in self.lines[part]:
             line = list(parts)
             for index in range(1, len(line), 2):
                 kind, old = slot = line[index]
@@ -84,7 +84,9 @@ def _parts(line):
     parts, position = [], 0
     for match in _VARYING.finditer(line):
         kind = match.lastgroup
-        start, end = (match.end(kind) + 3, match.end() - 1) if kind == "key" else match.span(kind)
+        start, end = match.span(kind)
+        if kind == "key":
+            start, end = end + 3, match.end() - 1
         parts += [line[position:start], (kind, match[kind])]
         position = end
     return [*parts, line[position:]]
@@ -107,7 +109,9 @@ def _text(old, random):
 
 def shuffled(text, random):
     """The inner lines in another order, or the later words if there are few lines."""
-    separator, kept = ("\n", 1) if text.count("\n") > 3 else (" ", _OPENING_WORDS)
+    separator, kept = " ", _OPENING_WORDS
+    if text.count("\n") > 3:
+        separator, kept = "\n", 1
     pieces = text.split(separator)
     if len(pieces) > kept + 2:
         pieces[kept:-1] = sorted(pieces[kept:-1], key=lambda _: random.random())

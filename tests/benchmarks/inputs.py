@@ -2,11 +2,13 @@
 
 import io
 import shutil
+from contextlib import contextmanager
 from datetime import timedelta
-from itertools import count
+from itertools import count, product
 from random import Random
 
 from ccarchive.claude.folders import slug
+from tests.benchmarks import corpus
 from tests.benchmarks.transcripts import START, Segments
 
 KB, MB, GB = 10**3, 10**6, 10**9
@@ -61,6 +63,19 @@ class Inputs:
 
         return self._cached(f"history-{sessions}", make)
 
+    def year(self):
+        """About 2,000 short sessions: the corpus cut into even parts, each varied three times."""
+
+        def make(folder):
+            templates = corpus.templates(self.corpus)
+            parts = -(-self.scaled(2000) // (3 * len(templates)))
+            for number, (_, template, part) in enumerate(product(range(3), templates, range(parts))):
+                first, end = (len(template.lines) * n // parts for n in (part, part + 1))
+                with self._new(folder, number) as (transcript, file):
+                    transcript.write_part(file, template, slice(first, end))
+
+        return self._cached("year", make)
+
     def long_history(self):
         """2 GB of sessions as long as those in the corpus; every fourth by the newest client."""
 
@@ -87,15 +102,20 @@ class Inputs:
         return (path.read_bytes() for path in sorted(self._cached("appendices", make).iterdir()))
 
     def _add(self, folder, number, size, newest, rare=False):
+        with self._new(folder, number, newest) as (transcript, file):
+            transcript.write(file, size, size // (2500 * KB))
+            if rare:
+                transcript.say(file, f"Call the release {RARE_WORD}.")
+        return transcript.size
+
+    @contextmanager
+    def _new(self, folder, number, newest=False):
         project, start = self.projects[number % PROJECTS], START - timedelta(hours=number + 9)
         transcript = Segments(self.corpus, f"{folder.name} {number}", project, start, newest)
         path = folder / slug(str(project)) / f"{transcript.id}.jsonl"
         path.parent.mkdir(exist_ok=True)
         with path.open("wb") as file:
-            transcript.write(file, size, size // (2500 * KB))
-            if rare:
-                transcript.say(file, f"Call the release {RARE_WORD}.")
-        return transcript.size
+            yield transcript, file
 
     def _cached(self, name, make):
         folder = self.folder / name

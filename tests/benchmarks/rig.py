@@ -45,6 +45,13 @@ def bytes_under(folder):
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
+def disk_use(folder):
+    """By `du`: whole blocks, and folders too."""
+    if not folder.exists():
+        return 0
+    return int(subprocess.check_output(["du", "-sk", folder]).split()[0]) * 1024
+
+
 class Rig(Machine):
     def __init__(self, bench, name):
         super().__init__(bench.scratch / name, bench.inputs.projects[0])

@@ -16,7 +16,7 @@ class Stores:
     def __init__(self, rig):
         self.rig, self._numbers = rig, count()
         self.names = ["ccarchive", *filter(shutil.which, [*BACKUP_TOOLS, "git", "cp"])]
-        self._folders = {name: rig.root / name for name in self.names} | {"ccarchive": rig.git_dir}
+        self.folders = {name: rig.root / name for name in self.names} | {"ccarchive": rig.git_dir}
         rig.env |= {
             "RESTIC_REPOSITORY": str(rig.root / "restic"),
             "RESTIC_PASSWORD": "bench",
@@ -32,7 +32,7 @@ class Stores:
         }
         for name in self.names[1:]:
             rig.time(*creation[name])
-        self._empty = {name: bytes_under(folder) for name, folder in self._folders.items()}
+        self._empty = {name: bytes_under(folder) for name, folder in self.folders.items()}
 
     def snapshot(self, name, session):
         if name == "ccarchive":
@@ -48,9 +48,22 @@ class Stores:
         }
         return self.rig.time(*commands[name])
 
+    @property
+    def backup_names(self):
+        return [name for name in self.names if name in ("ccarchive", *BACKUP_TOOLS)]
+
+    def save_folder(self, name, folder):
+        if name == "ccarchive":
+            return self.rig.ccarchive("snapshot", "--all")
+        commands = {
+            "restic": ["restic", "backup", "-q", folder],
+            "borg": ["borg", "create", "-C", "zstd", f"::{next(self._numbers)}", folder],
+        }
+        return self.rig.time(*commands[name])
+
     def sizes(self):
         """Bytes in files, beyond those of an empty repository."""
-        return {name: bytes_under(self._folders[name]) - self._empty[name] for name in self.names}
+        return {name: bytes_under(self.folders[name]) - self._empty[name] for name in self.names}
 
     def git_after_gc(self):
         if "git" not in self.names:
@@ -59,7 +72,8 @@ class Stores:
         return self.sizes()["git"]
 
 
-def best(figures):
+def best(figures, among=BACKUP_TOOLS):
     """The lowest figure of a backup tool, or None unless all of them ran."""
-    found = [figures[name] for name in BACKUP_TOOLS if name in figures]
-    return min(found) if len(found) == len(BACKUP_TOOLS) else None
+    if not figures.keys() >= set(among):
+        return None
+    return min(figures[name] for name in among)

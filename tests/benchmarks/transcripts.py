@@ -37,6 +37,11 @@ class Segments:
             self._compact(file)
         self._fill(file, start + size)
 
+    def write_part(self, file, template, part):
+        self._relink = True
+        for line in template.vary(self.random, self._fixed, part):
+            self._add(file, line)
+
     def say(self, file, text):
         self._add(file, self._record(type="user", message={"role": "user", "content": text}))
 
