@@ -14,9 +14,11 @@ from typing import NamedTuple
 
 from ccarchive.base.errors import explain
 from ccarchive.base.home import Home
+from ccarchive.base.text import file_name
 from ccarchive.sessions import capture, erased
 from ccarchive.sessions.policy import Policy
 from ccarchive.sessions.request import Outcome, Request
+from ccarchive.store import branches
 from ccarchive.store.branches import SESSIONS, Branch
 from ccarchive.store.repository import Repository
 
@@ -82,6 +84,9 @@ def _write_together(
     """The results by their place in the batch, less those that need an ordinary capture."""
     repository.create()
     origin, eraser = repository.origin, erased.eraser(repository)
+    tips = branches.stamps(repository.root, SESSIONS)
+    own_folder = f"{SESSIONS}/{origin}/"
+    elsewhere = {name.rpartition("/")[2] for name in tips if not name.startswith(own_folder)}
     results: dict[int, Result] = {}
     moves: dict[Branch, tuple[str | None, str | None]] = {}
     numbers: dict[Branch, int] = {}
@@ -93,9 +98,11 @@ def _write_together(
                     results[number] = subject
                     continue
                 branch = Branch(SESSIONS, origin, subject.session)
-                if branch in moves or request.by_name:
+                if branch in moves or request.by_name or tips.get(branch.name) == "":
                     continue
-                tip = repository.tip(branch)
+                tip = tips.get(branch.name)
+                only_here = file_name(branch.key) not in elsewhere
+                subject = subject._replace(quickly=True, only_here=only_here)
                 outcome = results[number] = capture.record(repository, branch, tip, subject, eraser)
                 if outcome.snapshots:
                     moves[branch], numbers[branch] = (tip, outcome.tip), number

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from ccarchive.base import system
 from ccarchive.store import frames, manifest
-from ccarchive.store.frames import Frame
 from ccarchive.store.framing import Framer
 from ccarchive.store.manifest import POST, PRE, BoundaryPosition, FileState
-from ccarchive.store.repository import Repository
 from ccarchive.store.snapshots import StoredFile
 from ccarchive.transcript import lines
 from ccarchive.transcript.outline import Boundary, Outline
@@ -51,13 +48,11 @@ class Live:
 
 
 def store(
-    repository: Repository,
+    framer: Framer,
     live: Live,
     previous: StoredFile | None,
     outline: Outline | None,
-    offered: Iterable[Frame] = (),
 ) -> Stored:
-    framer = Framer(repository)
     generation, boundaries = 0, []
     if previous:
         state = previous.state
@@ -68,7 +63,6 @@ def store(
         if not grown:
             generation += 1
         boundaries = [found for found in manifest.positions(state) if found.offset < framer.offset]
-    framer.offer(offered)
     with framer.expecting(live.status.st_size - framer.offset):
         return _Pass(framer, live, generation, boundaries).run(outline)
 

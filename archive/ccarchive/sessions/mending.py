@@ -9,9 +9,9 @@ from typing import BinaryIO
 from ccarchive.base import system
 from ccarchive.base.errors import DamagedError
 from ccarchive.claude import folders
-from ccarchive.sessions import erased
+from ccarchive.sessions import erased, forgotten
 from ccarchive.sessions.ingest import Live
-from ccarchive.store import refill, rewrite, salvage, snapshots, spare, strays
+from ccarchive.store import masking, refill, rewrite, salvage, snapshots, spare, strays
 from ccarchive.store.branches import DAMAGED, Branch
 from ccarchive.store.manifest import MAIN
 from ccarchive.store.repository import Repository
@@ -23,8 +23,22 @@ def make_writable(repository: Repository, branch: Branch, path: str, held: str =
         salvage.rebuild(repository, branch, strays.find(repository, [branch]))
     if salvage.is_broken(repository, branch):
         _set_aside(repository, branch)
-    else:
-        from_live_files(repository, branch, path, held)
+        return
+    from_live_files(repository, branch, path, held)
+    with suppress(DamagedError):
+        obey_orders(repository, branch)
+
+
+def obey_orders(repository: Repository, branch: Branch) -> None:
+    """What was on no branch for a time may have missed a `forget` or an `erase`."""
+    tip = repository.tip(branch)
+    if tip is None:
+        return
+    rest, eraser = forgotten.remainder(repository, branch, tip), erased.eraser(repository)
+    if rest and eraser:
+        rest = masking.masked_tip(repository, branch, rest, eraser)
+    if rest != tip:
+        rewrite.replace(repository, branch, rest)
 
 
 def from_live_files(repository: Repository, branch: Branch, path: str, held: str = "") -> None:

@@ -17,6 +17,7 @@ from ccarchive.sessions.ingest import Cut, Live
 from ccarchive.sessions.request import SWEEP, Outcome, Request
 from ccarchive.store import branches, frames, snapshots, trees
 from ccarchive.store.branches import FORMAT, SESSIONS, Branch
+from ccarchive.store.framing import Framer
 from ccarchive.store.manifest import MAIN, PRE, CompactionState, Manifest, ProjectState, agent_of
 from ccarchive.store.repository import Repository
 from ccarchive.store.snapshots import StoredFile, StoredSnapshot
@@ -37,6 +38,8 @@ class Subject(NamedTuple):
     session: str
     start: folders.Beginning
     project: Project
+    quickly: bool = False  # it is one of many, so its frames are compressed less hard
+    only_here: bool = False  # it is known that no other machine has a line of it
 
 
 class Recording:
@@ -51,14 +54,16 @@ class Recording:
     ) -> None:
         """It goes on from `last`, which is the snapshot at `tip` unless that is damaged."""
         self.repository, self.request, self.eraser = repository, subject.request, eraser
-        self.session, self.tip = subject.session, tip
-        self.elsewhere = _other_lines(repository, branch)
+        self.session, self.quickly, self.tip = subject.session, subject.quickly, tip
+        self.elsewhere: list[StoredSnapshot] = []
+        if not subject.only_here:
+            self.elsewhere = _other_lines(repository, branch)
         self.skipped: list[str] = []
         self.written = 0
         self.before: Files = {}
         self.compactions: list[CompactionState] = []
         self.builder = trees.Builder(repository.objects, {})
-        self.outline = Outline(self.session.startswith("agent-"))
+        self.outline = _outline(subject, last)
         self.roots = set(subject.start.marks(self.session)) - {""}
         self.active = self.modified = ""
         project = subject.project
@@ -90,8 +95,6 @@ class Recording:
         old = last.manifest
         self.before, self.compactions = last.files, last.compactions
         self.builder = trees.Builder(self.repository.objects, last.side_lists)
-        if not _is_another_conversation(subject, old):
-            self.outline = Outline(self.outline.subagent, (old["title_source"], old["title"]))
         self.outline.plans.update(old["plans"])
         self.roots.update(old["roots"])
         self.active = old["active"]
@@ -139,13 +142,13 @@ class Recording:
         may_trust_stat = name != MAIN or self.request.event == SWEEP
         if previous and may_trust_stat and live.seems_to_be(previous):
             return ingest.Stored(previous, [])
-        offered = []
+        framer = Framer(self.repository, self.quickly)
         for snapshot in self.elsewhere:
             file = snapshot.file(name)
             with suppress(DamagedError):
                 if file:
-                    offered += frames.load(self.repository, file.tree)
-        return ingest.store(self.repository, live, previous, outline, offered)
+                    framer.offer(frames.load(self.repository, file.tree))
+        return ingest.store(framer, live, previous, outline)
 
     def _twin_elsewhere(self, now: Files) -> StoredSnapshot | None:
         """A machine with a copy of another's files starts no line until it has something new."""
@@ -236,6 +239,13 @@ def _other_lines(repository: Repository, own: Branch) -> list[StoredSnapshot]:
         if branch != own:
             found += islice(snapshots.readable_history(repository, branch), 1)
     return found
+
+
+def _outline(subject: Subject, last: StoredSnapshot | None) -> Outline:
+    is_subagent = subject.session.startswith("agent-")
+    if last is None or _is_another_conversation(subject, last.manifest):
+        return Outline(is_subagent)
+    return Outline(is_subagent, (last.manifest["title_source"], last.manifest["title"]))
 
 
 def _is_another_conversation(subject: Subject, old: Manifest) -> bool:

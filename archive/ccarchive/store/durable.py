@@ -2,22 +2,12 @@
 
 from __future__ import annotations
 
-import io
 import os
 from contextlib import suppress
 
 from ccarchive.base import system
 
 ATTEMPTS = 20
-
-
-def open_raw(path: str) -> io.RawIOBase:
-    """Unbuffered, for a few small reads."""
-    return system.open_regular(path).detach()
-
-
-def replace(source: str, target: str) -> None:
-    os.replace(source, target)
 
 
 def put_file(path: str, content: bytes, staging: str) -> None:

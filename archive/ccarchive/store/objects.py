@@ -7,8 +7,9 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar, cast
+from typing import Any
 
+from ccarchive.base import system
 from ccarchive.base.errors import DamagedError
 from ccarchive.base.system import listing
 from ccarchive.store import durable, model, packing, packs
@@ -18,15 +19,13 @@ from ccarchive.store.model import FOLDER as FOLDER
 from ccarchive.store.packing import PackWriter
 from ccarchive.store.packs import Pack
 
-Kind = TypeVar("Kind")
+_SMALL = 8192
 _ANY_NUMBER = float("inf")
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 class Objects:
-    def __init__(self, root: str, base: Objects | None = None) -> None:
-        """With `base`, this is a quarantine: reads fall through to it, and writes stay here."""
-        self.base = base
+    def __init__(self, root: str) -> None:
         self.folder = os.path.join(root, "objects")
         self.pack_folder = os.path.join(self.folder, "pack")
         self.staging = os.path.join(root, "staging")
@@ -81,7 +80,7 @@ class Objects:
 
     def write(self, item: RawObject) -> str:
         """Small objects are not looked for in packs: packing drops the second copy for less."""
-        if item.is_compressed and self._is_packed(item.id):
+        if len(item.data) > _SMALL and self._is_packed(item.id):
             return item.id
         if self._loose_allowance > 0:
             self._loose_allowance -= 1
@@ -133,11 +132,6 @@ class Objects:
             if writer:
                 writer.abandon()
 
-    def admit(self, oid: str) -> None:
-        """Take an object out of quarantine."""
-        if self.base and not self.base.is_sound(oid):
-            self.base.write(self.read(oid))
-
     def sync(self) -> None:
         """Hand all that was written to the drive. A ref's own barrier then covers it."""
         self._finish_pack()
@@ -157,7 +151,7 @@ class Objects:
         """As they are now."""
         known = {pack.stem: pack for pack in self._packs or []}
         self._packs = [known.get(stem) or Pack(stem) for stem in packs.stems(self.pack_folder)]
-        return self._packs
+        return list(self._packs)
 
     def forget_packs(self) -> None:
         self._packs = None
@@ -173,15 +167,13 @@ class Objects:
         """Each stored copy, or None for an unreadable one."""
         if self._writer is not None and oid in self._writer:
             yield self._writer.read(oid)
-        if self.base:
-            yield from self.base._copies(oid)
         searched = self._known_packs()
         while True:
             yield from _packed_copies(searched, oid)
             yield from self._loose_copies(oid)
             # Whoever packs writes the new copy before deleting the old, so look once more.
             current = self.packs()
-            if current == searched:
+            if set(current) == set(searched):
                 return
             searched = current
 
@@ -195,7 +187,7 @@ class Objects:
 
     def _loose_copies(self, oid: str) -> Iterator[RawObject | None]:
         try:
-            with durable.open_raw(self.path(oid)) as file:
+            with system.open_raw(self.path(oid)) as file:
                 header, _, data = zlib.decompress(file.read()).partition(b"\0")
         except (FileNotFoundError, NotADirectoryError):
             return
@@ -216,40 +208,15 @@ class Objects:
         if writer:
             writer.finish()
 
-    # Until sync has moved to the methods above.
-    @property
-    def structure(self) -> list[Any]:
-        return []
-
-    @structure.setter
-    def structure(self, value: Any) -> None:
-        pass
-
-    def get(self, oid: str, kind: type[Kind]) -> Kind:
-        from dulwich.objects import ShaFile
-
-        item = self.read(oid)
-        return cast(Kind, ShaFile.from_raw_string(model.TYPE_NUMBERS[item.kind], item.data))
-
-    def put(self, item: Any) -> str:
-        return self.write(RawObject(item.type_name.decode(), item.as_raw_string()))
-
-    def history(self, tip: str | None) -> Iterator[Any]:
-        return (self.get(commit.id, object) for commit in self.commits(tip))
-
-
-Object: Any = Any
-
-
-def object_id(text: str) -> Any:
-    return text.encode()
-
 
 def _packed_copies(searched: list[Pack], oid: str) -> Iterator[RawObject | None]:
-    for pack in searched:
+    for pack in list(searched):
         try:
             offset = pack.offset(oid)
             if offset is not None:
+                if pack is not searched[0]:  # the next object is likely to be its neighbour
+                    searched.remove(pack)
+                    searched.insert(0, pack)
                 yield pack.read(offset)
         except FileNotFoundError:
             continue

@@ -10,12 +10,14 @@ import zlib
 from itertools import accumulate
 
 from ccarchive.base import system
-from ccarchive.store import durable
 from ccarchive.store.model import TYPE_NUMBERS, RawObject
 from ccarchive.store.packs import INDEX_SIGNATURE, Pack
 
 # Forgetting one session copies the packs that hold it, so they stay small.
 FULL_BYTES = 16 * 1024 * 1024
+_TINY = 160  # mostly hashes, which do not shrink
+_SHORT = 2048
+_STORED_BLOCK = 0xFFFF
 _HEADER = struct.Struct(">4sII")
 
 
@@ -60,7 +62,7 @@ class PackWriter:
             checksum = self._seal()
             pack = Pack(os.path.join(self.folder, f"pack-{checksum.hex()}"))
             os.makedirs(self.folder, 0o700, exist_ok=True)
-            durable.replace(self._unfinished.path, pack.path)
+            system.replace(self._unfinished.path, pack.path)
             system.write_file(pack.index_path, [self._index(checksum)], staging=self.staging)
             system.sync_folder(self.folder)
             return pack.stem
@@ -103,8 +105,15 @@ class PackWriter:
 
 
 def deflate(data: bytes, is_compressed: bool) -> bytes:
+    """Most objects are so short that setting zlib's tables up would be most of the work."""
+    if len(data) <= _TINY or (is_compressed and len(data) <= _STORED_BLOCK):
+        sizes = struct.pack("<HH", len(data), len(data) ^ 0xFFFF)
+        return b"\x78\x01\x01" + sizes + data + zlib.adler32(data).to_bytes(4)
     if is_compressed:
         return zlib.compress(data, 0)
+    if len(data) <= _SHORT:
+        compressor = zlib.compressobj(wbits=11, memLevel=3)
+        return compressor.compress(data) + compressor.flush()
     return zlib.compress(data)
 
 

@@ -9,7 +9,6 @@ import zlib
 from functools import cached_property
 
 from ccarchive.base import system
-from ccarchive.store import durable
 from ccarchive.store.model import TYPE_NUMBERS, RawObject
 
 INDEX_SIGNATURE = b"\xfftOc\0\0\0\2"
@@ -18,6 +17,7 @@ ID_BYTES = 20
 _KINDS = {number: kind for kind, number in TYPE_NUMBERS.items()}
 _IDS_START = len(INDEX_SIGNATURE) + 256 * 4
 _LARGE_OFFSET = 1 << 31
+_FEW_BUCKETS = 8
 _FIRST_READ = 2048
 _LONGEST_CHAIN = 4096  # git's own limit
 UNREADABLE = (ValueError, LookupError, OverflowError, struct.error, zlib.error)
@@ -29,12 +29,13 @@ class Pack:
     def __init__(self, stem: str) -> None:
         self.stem, self.path, self.index_path = stem, f"{stem}.pack", f"{stem}.idx"
         self._buckets: dict[int, tuple[bytes, bytes]] = {}
+        self._whole_index = b""
 
     def size(self) -> int:
         return os.path.getsize(self.path)
 
     def oids(self) -> list[str]:
-        return self._index_bytes(_IDS_START, self._ends[-1] * ID_BYTES).hex(" ", ID_BYTES).split()
+        return self._index_bytes(_IDS_START, self._counts[-1] * ID_BYTES).hex(" ", ID_BYTES).split()
 
     def oids_starting(self, byte: int) -> list[str]:
         return self._bucket(byte)[0].hex(" ", ID_BYTES).split()
@@ -49,7 +50,7 @@ class Pack:
 
     def table(self) -> list[tuple[int, str, int]]:
         """Each entry's offset, id and checksum, in the pack's order."""
-        count = self._ends[-1]
+        count = self._counts[-1]
         numbers = self._index_bytes(_IDS_START + count * ID_BYTES, count * 8)
         checksums = struct.unpack_from(f">{count}I", numbers)
         offsets = map(self._full_offset, struct.unpack_from(f">{count}I", numbers, count * 4))
@@ -57,7 +58,7 @@ class Pack:
 
     def read(self, offset: int) -> RawObject:
         deltas = []
-        with durable.open_raw(self.path) as file:
+        with system.open_raw(self.path) as file:
             number, data, base = _entry(file, offset)
             while base is not None:
                 deltas.append(data)
@@ -71,19 +72,19 @@ class Pack:
         return RawObject(_KINDS[number], data)
 
     @cached_property
-    def _ends(self) -> tuple[int, ...]:
-        """For each first byte of an id, how many ids begin with it or a lower one."""
+    def _counts(self) -> tuple[int, ...]:
+        """For each first byte of an id, how many ids begin with a lower one; then the total."""
         head = self._index_bytes(0, _IDS_START)
         ends = struct.unpack_from(">256I", head, len(INDEX_SIGNATURE))
         if not head.startswith(INDEX_SIGNATURE) or max(ends) > os.path.getsize(self.index_path):
             raise ValueError("no pack index")
-        return ends
+        return (0, *ends)
 
     def _bucket(self, byte: int) -> tuple[bytes, bytes]:
         """The ids that begin with this byte, and their offsets."""
         if byte not in self._buckets:
-            first, end = (0, *self._ends)[byte : byte + 2]
-            offsets_start = _IDS_START + self._ends[-1] * (ID_BYTES + 4)
+            first, end = self._counts[byte : byte + 2]
+            offsets_start = _IDS_START + self._counts[-1] * (ID_BYTES + 4)
             self._buckets[byte] = (
                 self._index_bytes(_IDS_START + first * ID_BYTES, (end - first) * ID_BYTES),
                 self._index_bytes(offsets_start + first * 4, (end - first) * 4),
@@ -93,13 +94,18 @@ class Pack:
     def _full_offset(self, offset: int) -> int:
         if offset < _LARGE_OFFSET:
             return offset
-        table = _IDS_START + self._ends[-1] * (ID_BYTES + 8)
+        table = _IDS_START + self._counts[-1] * (ID_BYTES + 8)
         return int.from_bytes(self._index_bytes(table + (offset - _LARGE_OFFSET) * 8, 8))
 
     def _index_bytes(self, start: int, length: int) -> bytes:
-        with durable.open_raw(self.index_path) as file:
-            file.seek(start)
-            return file.read(max(length, 0))
+        """A hook reads a few pieces of the index, and a longer job all of it."""
+        if not self._whole_index:
+            with system.open_raw(self.index_path) as file:
+                if len(self._buckets) < _FEW_BUCKETS:
+                    file.seek(start)
+                    return file.read(max(length, 0))
+                self._whole_index = file.read()
+        return self._whole_index[start : start + length]
 
 
 def stems(folder: str) -> list[str]:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from ccarchive.base import cache
 from ccarchive.base.errors import DamagedError
-from ccarchive.base.text import from_file_name
 from ccarchive.store import model, refs
 from ccarchive.store.branches import Branch
 from ccarchive.store.frames import STAND_INS
@@ -181,25 +180,3 @@ def _tips(repository: Repository) -> dict[str, str]:
     """Of every ref but the stand-ins, including any that the user has made."""
     skipped = re.compile(rf"{STAND_INS}/|refs/remotes/.*/HEAD$")
     return {ref: tip for ref, tip in refs.under(repository.root).items() if not skipped.match(ref)}
-
-
-# Until forget and sync have moved to `rewrite` and `needed`.
-def mark(repository: Repository, _: object, **options: object) -> set[str]:
-    return needed(repository)
-
-
-def renew_spare(repository: Repository, branch: Branch) -> None:
-    pass
-
-
-def delete_all_but(repository: Repository, _: object) -> int:
-    import importlib
-    import os
-
-    rewrite = importlib.import_module("ccarchive.store.rewrite")
-    rewrite.condemn(
-        repository, *map(from_file_name, os.listdir(repository.home.path("state/forgetting")))
-    )
-    before: int = rewrite._size(repository)
-    rewrite._delete(repository, rewrite._prepare(repository))
-    return before - int(rewrite._size(repository))

@@ -70,7 +70,7 @@ def packed(root: str) -> PackedRefs:
         last_stamp, last = _last_read.get(root, (None, None))
         if stamp and last and stamp == last_stamp:
             return last
-        with durable.open_raw(path) as file:
+        with system.open_raw(path) as file:
             found = PackedRefs(file.read())
     except (FileNotFoundError, NotADirectoryError):
         return PackedRefs(b"")
@@ -92,7 +92,7 @@ def loose(root: str, folder: str = "refs") -> list[str]:
 
 def read_loose(root: str, ref: str) -> str | None:
     try:
-        with durable.open_raw(f"{root}/{ref}") as file:
+        with system.open_raw(f"{root}/{ref}") as file:
             value = file.read(100).strip()
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -129,7 +129,7 @@ def write(root: str, ref: str, value: str) -> None:
     try:
         with lock:
             _fill(root, lock, f"{value}\n")
-        durable.replace(lock.name, path)
+        system.replace(lock.name, path)
     except BaseException:
         system.remove(lock.name)
         raise
@@ -145,7 +145,7 @@ def write_packed(root: str, changes: Mapping[str, str | None]) -> None:
         lines = [f"{tips[ref]} {ref}\n" for ref in sorted(tips) if tips[ref]]
         with open(f"{path}.new", "wb") as file:
             _fill(root, file, _HEADER + "".join(lines))
-        durable.replace(file.name, path)
+        system.replace(file.name, path)
         unpacked = [os.path.join(root, ref) for ref in changes.keys() & loose(root)]
         system.sync_folder(root, barrier=bool(unpacked))
         for ref_path in unpacked:

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from ccarchive.base import system
 from ccarchive.base.errors import DamagedError
-from ccarchive.store import durable, packs
+from ccarchive.store import packs
 from ccarchive.store.objects import Objects
 from ccarchive.store.packing import PackWriter
 from ccarchive.store.packs import ID_BYTES, ID_DELTA, OFFSET_DELTA, Pack
@@ -146,7 +146,7 @@ def _index(objects: Objects, pack: Pack) -> bool:
         raise
     except Exception:  # dulwich and zlib raise a dozen unrelated classes
         return False
-    durable.replace(unfinished, pack.index_path)
+    system.replace(unfinished, pack.index_path)
     return True
 
 

@@ -7,7 +7,6 @@ import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from ccarchive.base import system
 from ccarchive.base.home import Home
@@ -118,9 +117,6 @@ class Repository:
     def commits(self, tip: str | None) -> Iterator[Commit]:
         """Newest first."""
         return self.objects.commits(tip)
-
-    def history(self, tip: str | None) -> Iterator[Any]:  # until sync has moved to `commits`
-        return self.objects.history(tip)
 
     def move(self, branch: Branch, tip: str) -> None:
         """Durable on return. The caller holds the branch's lock."""

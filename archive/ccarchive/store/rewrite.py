@@ -31,6 +31,7 @@ class _Plan(NamedTuple):
     """What is to be deleted, and the state of the archive for which that holds."""
 
     state: tuple[dict[str, str], set[str]]  # the refs, and the condemned keys
+    needed: set[str]
     garbage: set[str]
     packs: list[Pack]
     stored: tuple[set[str], set[str]]  # the loose objects, and the packs
@@ -102,7 +103,8 @@ def _prepare(repository: Repository) -> _Plan:
     for pack in repository.objects.packs():
         with suppress(FileNotFoundError):  # git has just replaced it
             contents[pack] = pack.oids()
-    garbage = _garbage(repository, [loose, *contents.values()], state[1])
+    marking = reach.marking(repository)
+    garbage = _garbage(repository, marking, [loose, *contents.values()], state[1])
     concerned = [pack for pack, oids in contents.items() if not garbage.isdisjoint(oids)]
     stems = {pack.stem for pack in contents}
     if concerned:
@@ -111,12 +113,14 @@ def _prepare(repository: Repository) -> _Plan:
                 copier.add_pack(pack, leaving=garbage)
         stems |= copier.written
         concerned = [pack for pack in concerned if pack.stem not in copier.written]
-    return _Plan(state, garbage, concerned, (loose, stems))
+    return _Plan(state, marking.objects, garbage, concerned, (loose, stems))
 
 
-def _garbage(repository: Repository, stored: list[Iterable[str]], keys: set[str]) -> set[str]:
+def _garbage(
+    repository: Repository, marking: reach.Marking, stored: list[Iterable[str]], keys: set[str]
+) -> set[str]:
     """Strays of other keys are kept: their ref may be lost, and `verify` brings it back."""
-    needed, complete = reach.marking(repository)
+    needed, complete = marking
     unneeded: set[str] = set()
     for oids in stored:
         if not needed.issuperset(oids):
@@ -138,8 +142,8 @@ def _garbage(repository: Repository, stored: list[Iterable[str]], keys: set[str]
 
 def _delete(repository: Repository, plan: _Plan) -> None:
     objects = repository.objects
-    for old, new in reach.stand_ins(repository).items():
-        if new in plan.garbage:
+    for old in reach.stand_ins(repository):
+        if old not in plan.needed or objects.is_sound(old):
             repository.delete_ref(f"{STAND_INS}/{old}")
     repacking.delete(objects, plan.packs)
     loose = [objects.path(oid) for oid in plan.garbage & plan.stored[0]]

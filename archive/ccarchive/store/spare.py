@@ -81,7 +81,3 @@ def _read(path: str) -> tuple[list[RawObject], str | None]:
                 items.append(RawObject(_KINDS[body[position]], body[start:end]))
                 position = end
     return items, tip
-
-
-def delete(root: str, branch: Branch) -> None:  # until forget has moved to `rewrite`
-    system.remove(os.path.join(root, FOLDER, branch.name))

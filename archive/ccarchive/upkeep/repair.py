@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 
 from ccarchive.base import system
-from ccarchive.base.errors import ArchiveError, DamagedError
+from ccarchive.base.errors import ArchiveError, DamagedError, explain
 from ccarchive.claude import folders
 from ccarchive.sessions import forgotten, mending
-from ccarchive.store import refs, repacking, rewrite, salvage, snapshots, strays
-from ccarchive.store.branches import FORGOTTEN, SESSIONS, Branch
-from ccarchive.store.check import Damage
+from ccarchive.store import branches, reach, refs, repacking, rewrite, salvage, snapshots, strays
+from ccarchive.store.branches import DAMAGED, FORGOTTEN, SESSIONS, Branch
+from ccarchive.store.check import BranchCheck, Damage
 from ccarchive.store.repacking import Copier
 from ccarchive.store.repository import Repository
 from ccarchive.store.strays import Stray
+from ccarchive.sync import repair as remote
 
 
 class Repair:
@@ -24,24 +26,27 @@ class Repair:
         self.notes: list[str] = []
         self.readopted: list[Damage] = []
 
-    def run(self, damaged: list[Branch]) -> list[Branch]:
+    def run(self, damaged: list[Branch]) -> set[Branch]:
         """Returns the branches that are to be checked again."""
-        repository = self.repository
-        lost = self._strays_by_key(damaged)
+        with self._asking_the_remote():
+            self._from_remote(damaged)
         touched = set(damaged)
-        for (kind, key), of_key in lost.items():
+        for (kind, key), of_key in self._strays_by_key(damaged).items():
             lines = [branch for branch in damaged if (branch.kind, branch.key) == (kind, key)]
-            with self._trying(key):
-                broken = [branch for branch in lines if salvage.is_broken(repository, branch)]
-                if broken:
-                    salvage.rebuild(repository, broken[0], of_key)
-                else:
-                    touched.update(self._adopt(of_key))
-        for branch in touched:
-            if branch.kind == SESSIONS:
-                with self._trying(branch.key):
+            broken = [branch for branch in lines if salvage.is_broken(self.repository, branch)]
+            if broken:
+                with self._trying(key):
+                    salvage.rebuild(self.repository, broken[0], of_key)
+                    mending.obey_orders(self.repository, broken[0])
+            else:
+                touched.update(self._adopt(of_key))
+        for branch in touched | self._with_stand_ins():
+            with self._trying(branch.key):
+                if branch.kind == SESSIONS:
                     self._from_live_files(branch)
-        return sorted(touched)
+                elif branch.kind == DAMAGED:
+                    touched.update(self._take_back(branch))
+        return touched
 
     def tidy(self, is_sound: bool) -> None:
         """Clear away what the repairs have replaced, and unreadable copies that nothing needs."""
@@ -76,12 +81,60 @@ class Repair:
     def _was_forgotten(self, stray: Stray) -> bool:
         return stray.kind != FORGOTTEN and forgotten.is_forgotten(self.repository, stray.key)
 
+    def _from_remote(self, damaged: list[Branch]) -> None:
+        """A tree that comes back may show that more is lacking."""
+        objects, asked = self.repository.objects, set[str]()
+        while True:
+            needed: set[str] = set()
+            for branch in damaged:
+                with suppress(DamagedError):
+                    needed |= reach.under(objects, self.repository.tip(branch) or "").objects
+            lacking = {oid for oid in needed - asked if not objects.is_sound(oid)}
+            asked |= needed
+            if not remote.fetch_objects(self.repository, lacking):
+                return
+
+    @cached_property
+    def _remote_branches(self) -> dict[str, Branch]:
+        """By their tips."""
+        with self._asking_the_remote():
+            return {tip: branch for branch, tip in remote.remote_tips(self.repository).items()}
+        return {}
+
     def _adopt(self, of_key: list[Stray]) -> list[Branch]:
-        moved = salvage.adopt(self.repository, of_key, {})
+        known, moved = self._remote_branches, []
+        with self._trying(of_key[0].key):
+            moved = salvage.adopt(self.repository, of_key, known)
+            for branch in moved:
+                mending.obey_orders(self.repository, branch)
         for branch in moved:
             cause = f"{branch.ref} was missing, or behind its last commit"
             self.readopted.append(Damage(branch.kind, branch.key, cause, []))
         return moved
+
+    def _take_back(self, aside: Branch) -> list[Branch]:
+        """What was set aside is a line of its session again, once it is whole."""
+        line, tip = aside._replace(kind=SESSIONS), self.repository.tip(aside)
+        check = BranchCheck(self.repository, line, tip, is_side_name=folders.is_side_name)
+        if tip is None or check.damage:
+            return []
+        self.repository.move(line, tip)
+        self.repository.delete(aside)
+        mending.obey_orders(self.repository, line)
+        return [line]
+
+    def _with_stand_ins(self) -> set[Branch]:
+        """The sessions that an older release repaired in a way that git and sync cannot follow."""
+        repository, found = self.repository, set()
+        replaced = reach.stand_ins(repository).keys()
+        if not replaced:
+            return set()
+        for branch in branches.of_kind(repository.root, SESSIONS):
+            with self._trying(branch.key):
+                if replaced & reach.under(repository.objects, repository.tip(branch) or "").objects:
+                    rewrite.condemn(repository, branch.key)
+                    found.add(branch)
+        return found
 
     def _from_live_files(self, branch: Branch) -> None:
         last = next(snapshots.readable_history(self.repository, branch), None)
@@ -100,6 +153,13 @@ class Repair:
                 if pack.stem not in copier.written:
                     repacking.delete(objects, [pack])
                 self.notes.append(f"Rewrote the damaged pack {pack.path}.")
+
+    @contextmanager
+    def _asking_the_remote(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ArchiveError) as error:
+            self.notes.append(f"The sync remote could not be asked for repairs. {explain(error)}")
 
     @contextmanager
     def _trying(self, key: str) -> Iterator[None]:

@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from ccarchive.base.errors import ArchiveError, DamagedError
+from ccarchive.base.errors import ArchiveError
 from ccarchive.base.home import Home
 from ccarchive.claude import folders
-from ccarchive.sessions import forgotten
 from ccarchive.store import branches, repacking, rewrite, spare
 from ccarchive.store.branches import DAMAGED, SESSIONS, Branch
-from ccarchive.store.check import BranchCheck as _BranchCheck
+from ccarchive.store.check import BranchCheck
 from ccarchive.store.check import Damage as Damage
 from ccarchive.store.repository import Repository
+from ccarchive.upkeep import erase, forget
 from ccarchive.upkeep.repair import Repair
 
 Progress = Callable[[list[Branch]], Iterable[Branch]]
@@ -30,12 +30,6 @@ class Report:
     notes: tuple[str, ...] = ()
 
 
-def BranchCheck(  # until sync has moved to store.check
-    repository: Repository, branch: Branch, tip: str | None = None, known: str | None = None
-) -> _BranchCheck:
-    return _BranchCheck(repository, branch, tip, known, is_side_name=folders.is_side_name)
-
-
 def verify(home: Home, progress: Progress = iter) -> Report:
     repository = Repository(home)
     if not os.path.isdir(repository.root):
@@ -45,10 +39,11 @@ def verify(home: Home, progress: Progress = iter) -> Report:
         _finish_what_was_begun(repository, repair.notes)
     counts, damage = _check(repository, progress(repository.all_branches()))
     found = [item for listed in damage.values() for item in listed]
-    touched = repair.run([branch for branch in damage if branch.kind != DAMAGED])
+    touched = repair.run(list(damage))
     for branch in touched:
         damage.pop(branch, None)
-    counts_now, damage_now = _check(repository, touched)
+        counts.pop(branch, None)
+    counts_now, damage_now = _check(repository, sorted(touched & set(repository.all_branches())))
     counts |= counts_now
     damage |= damage_now
     remaining = [item for listed in damage.values() for item in listed]
@@ -73,7 +68,7 @@ def _check(
     """The number of snapshots on each branch, and the damage on those that have any."""
     counts, damage = {}, {}
     for branch in listed:
-        check = BranchCheck(repository, branch)
+        check = BranchCheck(repository, branch, is_side_name=folders.is_side_name)
         counts[branch] = check.snapshots
         if check.damage:
             damage[branch] = check.damage
@@ -91,5 +86,5 @@ def _finish_what_was_begun(repository: Repository, notes: list[str]) -> None:
         hopeless = repacking.mend_indexes(repository.objects)
     notes += [f"{path} is unreadable, and so is its index." for path in hopeless]
     spare.retire(repository)
-    with repository.home.lock("forget"), suppress(DamagedError):
-        forgotten.enforce(repository)
+    forget.finish(repository.home)
+    erase.finish(repository.home)
