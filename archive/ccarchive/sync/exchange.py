@@ -76,10 +76,11 @@ class _Exchange:
                 self.remote.tidy()
 
     def _is_settled(self) -> bool:
-        if self.progress.settled != self._state(self._tips()):
+        """Catching up is safe only under rules that are up to date."""
+        if not self.progress.settled.startswith(f"{self.remote.tip} {self._rules()}"):
             return False
         self.catch_up()
-        return self.progress.settled == self._state(self._tips())
+        return self.progress.settled == self._state(self._stamps(CONTENT))
 
     def _attempt(self) -> None:
         self.progress.settled = ""
@@ -93,7 +94,7 @@ class _Exchange:
         self.catch_up()
         outcome = forget.enforce(self.repository)
         exclusions.merge(self.repository, self.report)  # the catch-up has found more git remotes
-        tips = self._tips()
+        stamps, tips = self._stamps(CONTENT), status.local_tips(self.home)
         sender = Sender(self.repository, self.remote, self.report)
         unfinished = [branch for branch in tips if branch.key in {*outcome.damaged, *unerased}]
         unsent = tips.keys() - self.remote.ledger.tips().keys()
@@ -103,16 +104,18 @@ class _Exchange:
         self.report.damaged = {branch.key for branch in damaged}
         self._purge(damaged)
         if not damaged:
-            self.progress.settled = self._state(tips)
+            self.progress.settled = self._state(stamps)
 
     def _take_rules(self, receiver: Receiver) -> list[str]:
         """Returns the sessions in which damage has hindered an erasure."""
         known = erased.ids(self.repository)
         receiver.take(RULES)
         unerased = erasing.enforce(self.repository)
+        if not self._stamps(CONTENT):
+            forget.enforce(self.repository)  # a new machine has nothing to search yet
         self.report.erased += len(erased.ids(self.repository) - known)
         exclusions.merge(self.repository, self.report)
-        rules = _digest(config.load(self.home)["exclude"], self._stamps(RULES))
+        rules = self._rules()
         if self.progress.declined_for != rules:
             self.progress.declined_for, self.progress.declined = rules, {}
         return unerased
@@ -143,13 +146,14 @@ class _Exchange:
             found |= branches.stamps(self.repository.root, kind)
         return sorted(found.items())
 
-    def _tips(self) -> dict[Branch, str]:
-        return status.local_tips(self.home)
-
-    def _state(self, tips: dict[Branch, str]) -> str:
+    def _rules(self) -> str:
+        """Changes with whatever decides what is archived, taken and sent."""
         settings = config.load(self.home)
-        pending = forgotten.unfinished(self.home)
-        return _digest(self.remote.tip, tips, settings["exclude"], settings.problem, pending)
+        pending = sorted(forgotten.unfinished(self.home))
+        return _digest(self._stamps(RULES), settings["exclude"], settings.problem, pending)
+
+    def _state(self, content: list[tuple[str, str]]) -> str:
+        return f"{self.remote.tip} {self._rules()} {_digest(content)}"
 
 
 def _digest(*values: object) -> str:

@@ -18,7 +18,7 @@ def fetch_objects(repository: Repository, oids: set[str]) -> set[str]:
     with _read(repository) as remote, repository.shared():
         held = {oid for oid in oids if remote.ledger.parcel_with(oid) is not None}
         for oid in held:
-            remote.quarantine.admit(oid)
+            repository.objects.write(remote.quarantine.read(oid))
         repository.objects.sync()
     return held
 

@@ -41,6 +41,7 @@ class Plan:
     live: list[str]
     travels: bool  # sync is set up
     orders: dict[str, Order]  # by session, or by the key of a project's pins
+    other_projects: set[str]  # the folders of those that keep a session
     despite_damage: bool
 
 
@@ -96,6 +97,7 @@ def plan(
         live=sorted(filter(os.path.isfile, sources)),
         travels=files.url(home) is not None,
         orders=orders,
+        other_projects={entry.project.root for entry in everything if entry.session not in chosen},
         despite_damage=despite_damage,
     )
 

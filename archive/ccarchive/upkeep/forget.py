@@ -43,7 +43,7 @@ def execute(home: Home, agreed: Plan) -> Outcome:
                 with repository.writing(key):
                     for branch in forgotten.holding(repository, key):
                         rewrite.replace(repository, branch, None)
-        return enforce(repository)
+        return enforce(repository, agreed.other_projects)
 
 
 def finish(home: Home) -> None:
@@ -53,8 +53,11 @@ def finish(home: Home) -> None:
             enforce(Repository(home))
 
 
-def enforce(repository: Repository) -> Outcome:
-    """Remove what new orders cover, and every trace of it. The caller holds the lock."""
+def enforce(repository: Repository, other_projects: set[str] | None = None) -> Outcome:
+    """Remove what new orders cover, and every trace of it. The caller holds the lock.
+
+    Knowing the folders of the projects that keep a session spares a second look at the catalog.
+    """
     home = repository.home
     keys = forgotten.unfinished(home)
     if not keys:
@@ -65,7 +68,9 @@ def enforce(repository: Repository) -> Outcome:
     traces.drop(home, keys)
     gone = {key for key in keys if not forgotten.holding(repository, key)}
     holding.release(home, gone)
-    moves.forget(home, {entry.project.root for entry in catalog.load(home)})
+    if other_projects is None:
+        other_projects = {entry.project.root for entry in catalog.load(home)}
+    moves.forget(home, other_projects)
     cleared = shortened | gone
     home.delete("restored", "|".join(re.escape(file_name(key)) for key in cleared))
     forgotten.end(home, keys - damaged)

@@ -44,9 +44,10 @@ class Quarantine(Objects):
         return item.id
 
     def admit(self, oid: str) -> None:
-        """Give the archive an object, unless it has a sound copy."""
-        if not self._archive.is_sound(oid):
-            self._archive.write(self.read(oid))
+        """Give the archive an object, if it lies here."""
+        found = self._staged(oid)
+        if found:
+            self._archive.write(found)
 
     def close(self) -> None:
         self._places.close()
