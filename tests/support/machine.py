@@ -1,18 +1,23 @@
 """A user's machine in a scratch folder, driven through the installed commands."""
 
+import ctypes
 import json
 import os
+import re
+import shlex
+import shutil
 import subprocess
-import sys
+import sysconfig
 import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
 
 from ccarchive.claude.folders import slug
+from tests.support.platforms import SHELL, WINDOWS
 from tests.support.sessions import Session
 
-BIN = Path(os.environ.get("CCARCHIVE_TEST_BIN") or Path(sys.executable).parent)
+BIN = Path(os.environ.get("CCARCHIVE_TEST_BIN") or sysconfig.get_path("scripts"))
 REPOSITORY = Path(__file__).parents[2]
 SHARED = REPOSITORY.parent / "shared"
 
@@ -36,6 +41,9 @@ class Machine:
             "TZ": "UTC",
             "LANG": "C.UTF-8",
         }
+        for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP"):
+            if WINDOWS and name in os.environ:
+                self.env[name] = os.environ[name]
 
     def session(self, name=None, project=None, **options):
         project = project or self.project
@@ -72,7 +80,7 @@ class Machine:
 
     def hook_command(self, event):
         """The line that `ccarchive install` wrote."""
-        groups = json.loads((self.config / "settings.json").read_text())["hooks"][event]
+        groups = json.loads((self.config / "settings.json").read_bytes())["hooks"][event]
         return next(h["command"] for g in groups for h in g["hooks"] if "ccarchive" in h["command"])
 
     def payload(self, event, session, **fields):
@@ -86,12 +94,12 @@ class Machine:
     def hook(self, event, session, env=None, command=None, status=0, preexec_fn=None, **fields):
         """Runs the installed hook as the client does. Returns its reply, or {} for none."""
         result = subprocess.run(
-            ["sh", "-c", command or self.hook_command(event)],
+            in_shell(command or self.hook_command(event)),
             input=self.payload(event, session, **fields),
             cwd=self.project,
             env=self.env | (env or {}),
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             timeout=60,
             preexec_fn=preexec_fn,
         )
@@ -105,9 +113,33 @@ class Machine:
     def settle(self, patience=40):
         """Wait for the processes that hooks have detached."""
         deadline = time.monotonic() + patience
-        while any(f"--background {self.home} " in line for line in _command_lines()):
+        while _is_worked_in(self.home):
             assert time.monotonic() < deadline, "a background process does not end"
             time.sleep(0.05)
+
+
+def in_shell(line):
+    """The arguments that run a hook's line as Claude Code does."""
+    if SHELL:
+        return [SHELL, "-c", line]
+    if shutil.which("pwsh"):
+        return ["pwsh", "-NoProfile", "-NonInteractive", "-Command", line]
+    # Wine has neither, so the line's first program is started directly.
+    program, *arguments = shlex.split(re.search(r"(?:^|`; |then )(?!if |set )(.*?) \|\| ", line)[1])
+    return [shutil.which(program, path=BIN) or program, *arguments]
+
+
+def _is_worked_in(home):
+    if not WINDOWS:
+        return any(f"--background {home} " in line for line in _command_lines())
+    # A detached process has the home as its working folder, which keeps that from being deleted.
+    kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+    delete, share_all, existing, folder, in_use = 0x10000, 7, 3, 0x2000000, 32
+    handle = kernel.CreateFileW(str(home), delete, share_all, None, existing, folder, None)
+    if handle == -1:
+        return ctypes.get_last_error() == in_use
+    kernel.CloseHandle(handle)
+    return False
 
 
 def _command_lines():

@@ -34,7 +34,9 @@ def archive(project: Project | None = None, name: str = "") -> Archive:
     opened = Archive.open()
     report = opened.catch_up(project, name, output.progress("Archiving"))
     for failed, reason in report.failures[:3]:
-        output.note(f"Could not catch up with session {failed}: {reason}")
+        if failed:
+            reason = f"Could not catch up with session {failed}: {reason}"
+        output.note(reason)
     return opened
 
 

@@ -7,18 +7,14 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from ccarchive.base import system
 from ccarchive.base.errors import BadInputError
-from ccarchive.base.home import Home
 from ccarchive.base.text import count, harmless, without_colour
 from ccarchive.views import data
-
-if TYPE_CHECKING:
-    from ccarchive.sessions.names import Names
 
 Item = TypeVar("Item")
 MODEL_LIMIT = 12_000
@@ -27,12 +23,6 @@ _SLOW_BYTES = 30_000_000
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 redact_option = click.option("--redact", is_flag=True, help="Mask secrets, and say how many.")
 force_option = click.option("--force", is_flag=True, help="Overwrite an existing file.")
-
-
-def names() -> Names:
-    from ccarchive.sessions.names import Names
-
-    return Names(Home.find(), progress("Archiving"), note)
 
 
 def columns() -> int:
