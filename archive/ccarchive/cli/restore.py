@@ -17,7 +17,12 @@ from ccarchive.sessions.snapshot import Snapshot
 @click.option("-o", "--output", "target", metavar="PATH", help="Where to write; - for stdout.")
 @click.option("--resume", is_flag=True, help="Make a new session that goes on from there.")
 @click.option("--decisions", is_flag=True, help="Print the lost decisions as Markdown.")
-@click.option("--at", metavar="TIME", help="With --resume: go on from this time.")
+@click.option("--file", metavar="PATH", help="Bring back a file that Claude wrote or changed.")
+@click.option(
+    "--version", "number", type=click.IntRange(1), metavar="N", help="With --file: this version."
+)
+@click.option("--all", "everything", is_flag=True, help="With --file: look in every project.")
+@click.option("--at", metavar="TIME", help="With --resume or --file: as of this time.")
 @click.option(
     "--line", type=click.IntRange(1), metavar="N", help="With --resume: go on from this line."
 )
@@ -40,6 +45,9 @@ def command(
     target: str | None,
     resume: bool,
     decisions: bool,
+    file: str | None,
+    number: int | None,
+    everything: bool,
     at: str | None,
     line: int | None,
     project: str | None,
@@ -47,22 +55,38 @@ def command(
     force: bool,
     as_json: bool,
 ) -> None:
-    """Extract a snapshot byte for byte, or go on from it.
+    """Extract a snapshot byte for byte, go on from it, or bring back a file.
 
     SNAPSHOT is a commit id, SESSION@2:pre, SESSION@2:post or SESSION@TIME. With only a session,
     or nothing, it is the state before the latest compaction.
     """
-    output.only_one(resume=resume, decisions=decisions)
+    output.only_one(resume=resume, decisions=decisions, file=file)
     output.only_one(resume=resume, output=target)
-    output.only_one(at=at, line=line)
+    output.only_one(at=at, line=line, version=number)
     output.only_one(decisions=decisions, as_json=as_json)
-    if (at or line or project or config_dir) and not resume:
-        raise click.UsageError("--at, --line, --project and --config-dir go with --resume.")
+    if (line or project or config_dir) and not resume:
+        raise click.UsageError("--line, --project and --config-dir go with --resume.")
+    if (number or everything) and file is None:
+        raise click.UsageError("--version and --all go with --file.")
+    if at and not (resume or file):
+        raise click.UsageError("--at goes with --resume or --file.")
+    if target:
+        target = os.path.expanduser(target)
+    if file is not None:
+        if snapshot or not file:
+            raise click.UsageError("--file takes a PATH and no SNAPSHOT. Use --version or --at.")
+        # Rebuilding files, like judging, is slower to import than a small snapshot is to restore.
+        from ccarchive.cli.restoring_files import restore_file
+
+        restore_file(file, number, at, everything, target, force, as_json)
+        return
     archive, name = here.named(snapshot, compacted=not (at or line))
     if decisions:
         _decisions(archive, name, target, force)
         return
     found = archive.snapshot(name, before_compaction=not (at or line))
+    if found.altered:
+        note("This snapshot was altered: `ccarchive erase` masked a text in it with asterisks.")
     if resume:
         point = resuming.choose_point(found, line, at, force, may_ask=not as_json)
         resuming.resume(archive, found, point, project, config_dir, as_json)
@@ -79,7 +103,7 @@ def _extract(
         sys.stdout.buffer.writelines(snapshot.read())
         sys.stdout.buffer.flush()
         return
-    path, *side = restore.to_disk(snapshot, target and os.path.expanduser(target), force)
+    path, *side = restore.to_disk(snapshot, target, force)
     restored = resuming.described(archive, snapshot)
     if side:
         restored += f", with {count(len(side), 'side file')}"
@@ -93,20 +117,17 @@ def _extract(
 
 
 def _decisions(archive: Archive, name: str, target: str | None, force: bool) -> None:
-    # Judging takes longer to import than a small snapshot takes to restore.
-    from ccarchive.views import conversation, labels
+    from ccarchive.views.diff import markdown, wording  # slow to import, as above
 
     change = archive.diff(name)
     label = archive.label(change.session, change.agent)
     if change.compaction is None:
         note(f"Session {label} has no compaction yet, so no decision has been lost.")
     elif change.unavailable:
-        raise BadInputError(next(labels.caveats(change)))
-    elif change.losses.decisions or change.losses.unchecked_rules:
-        output.export(
-            target or "-", (f"{line}\n" for line in conversation.decisions_markdown(change)), force
-        )
+        raise BadInputError(next(wording.caveats(change)))
+    elif lines := markdown.decisions(change):
+        output.export(target or "-", (f"{line}\n" for line in lines), force)
     else:
-        note(labels.verdict(change))
-    if change.losses.undecidable or change.incomplete:
-        note("\n".join(labels.caveats(change)))
+        note(wording.verdict(change))
+    if change.losses.unchecked or change.incomplete:
+        note("\n".join(wording.caveats(change)))

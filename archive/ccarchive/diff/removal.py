@@ -24,7 +24,7 @@ _ALWAYS_RESENT = {
 }
 
 
-@dataclass
+@dataclass(frozen=True)
 class Removal:
     removed: list[Record] = field(default_factory=list)
     kept: list[Record] = field(default_factory=list)

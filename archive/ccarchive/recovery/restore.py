@@ -47,6 +47,12 @@ def require_free(path: str, force: bool, unless_sha256: str = "") -> None:
         raise BadInputError(f"{path} exists. Choose another path with -o, or add --force.")
 
 
+def require_drive(path: str) -> None:
+    top = projects.upwards(path)[-1]
+    if not os.path.isdir(top):
+        raise BadInputError(f"{path} cannot be written: there is no drive {top}.")
+
+
 def names_folder(target: str) -> bool:
     return os.path.isdir(target) or target.endswith(("/", os.sep))
 
@@ -61,9 +67,7 @@ def side_files(snapshot: StoredSnapshot) -> dict[str, StoredFile]:
 
 
 def write(path: str, chunks: Iterable[bytes]) -> None:
-    top = projects.upwards(path)[-1]
-    if not os.path.isdir(top):
-        raise BadInputError(f"{path} cannot be written: there is no drive {top}.")
+    require_drive(path)
     system.make_private_folders(os.path.dirname(path))
     system.write_file(path, chunks)
 

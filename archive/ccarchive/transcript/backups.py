@@ -14,6 +14,7 @@ class Backup(NamedTuple):
     path: str  # relative to the launch folder, if the file lies in it
     side_file: str  # empty if the file did not exist
     time: str
+    is_first: bool  # taken just before the first change, and not at the start of a turn
 
 
 def named_in(data: Json) -> Iterator[Backup]:
@@ -27,4 +28,5 @@ def named_in(data: Json) -> Iterator[Backup]:
         name = string(mapping(entry).get("backupFileName"))
         if name:
             name = f"file-history/{name}"
-        yield Backup(string(path), name, string(mapping(entry).get("backupTime")))
+        time, version = string(mapping(entry).get("backupTime")), mapping(entry).get("version")
+        yield Backup(string(path), name, time, version == 1)

@@ -33,7 +33,7 @@ class Title:
         self.source, self.text = source, text
         self._from_prompts = from_prompts
         self._from_top = not text
-        self._vague = source == "prompt" and _substance(text) < 2
+        self._vague = source == "prompt" and is_vague(text)
         # A summary names the record that it leads up to, which may lie in another session.
         self._recent: deque[bytes] = deque(maxlen=_RECENT_RECORDS)
         self._summaries: dict[bytes, str] = {}
@@ -79,22 +79,26 @@ class Title:
 
     def _read_request(self, data: Json) -> None:
         prompts = [words.text for words in speech.said(data) if words.route == "prompt"]
-        request = _cut(_heading(speech.approved_plan(data)) or " ".join(prompts))
+        request = _cut(heading(speech.approved_plan(data)) or " ".join(prompts))
         # A later request must say clearly more than the first to take its place.
-        if request and (not self.text or _substance(request) >= 3):
-            self.text, self._vague = request, _substance(request) < 2
+        if request and (not self.text or substance(request) >= 3):
+            self.text, self._vague = request, is_vague(request)
 
 
 def _uuid_in(field: bytes) -> bytes:
     return field.removeprefix(_UUID).lstrip(b' "').partition(b'"')[0]
 
 
-def _heading(plan: str) -> str:
+def heading(plan: str) -> str:
     first_line = plan.strip().partition("\n")[0]
     return first_line.strip("# ").removeprefix("Plan: ")
 
 
-def _substance(text: str) -> int:
+def is_vague(text: str) -> bool:
+    return substance(text) < 2
+
+
+def substance(text: str) -> int:
     """How many words name a subject. In scripts without spaces, four characters count as one."""
     words = set(re.findall(r"\w+", text.lower())).difference(_STEERING.split())
     return sum(max((width(word) - len(word)) // 4, 1) for word in words)

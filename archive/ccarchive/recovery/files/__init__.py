@@ -1,0 +1,1 @@
+"""Every version of the files that sessions changed, rebuilt from their transcripts."""
