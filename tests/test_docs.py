@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 
 import click
 import pytest
@@ -117,3 +118,12 @@ def test_the_other_examples(machine):
         == "valid"
     )
     assert machine.json("diff", EXAMPLES / "sample-session.jsonl")["compaction"] == 2
+
+
+def test_the_library_page_runs(with_sample):
+    page = (REPOSITORY / "docs" / "library.md").read_text("utf-8")
+    script = re.search(r"```python\n(.*?)```", page, re.S)[1]
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=with_sample.project, env=with_sample.env, text=True
+    )
+    assert "user Go with B" in printed and f"{SESSION} 16 No. Never edit" in printed
