@@ -118,7 +118,10 @@ def test_a_subagent_and_another_session_get_nothing(installed):
 def test_pins_and_words_share_the_limit_and_are_dropped_whole(installed):
     pin = "Keep this. " * 300 + "End."
     installed.run("pin", pin)
-    rules = [f"Never rename table{n} or column{n} in schema{n} {'🎉' * 30}." for n in range(150)]
+    rules = [
+        f"Never rename table{n} or column{n} in schema{n} without asking {'🎉' * 6}."
+        for n in range(150)
+    ]
     given, told = compact(installed, saying(installed, *rules))
     assert 9_000 < len(given.encode("utf-16-le")) // 2 < 10_000
     assert pin in given

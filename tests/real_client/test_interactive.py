@@ -40,6 +40,8 @@ def test_one_line_follows_each_compaction_and_by_default_none_is_refused(lab):
     terminal.enter("/compact")
     terminal.wait_for(NOTICE)
     terminal.wait_until_idle()
+    assert "PreCompact [ccarchive] completed" in terminal.words
+    assert re.search(rf'{NOTICE}\n +Gave back \d things? you said: "Build .*"\n', terminal.screen)
     assert any(line.endswith(f"says: {NOTICE}") for line in terminal.screen.splitlines())
     terminal.say("Go on", reply("MK_three"))
     terminal.say("Fill it", reply("MK_four", tokens=FULL))
@@ -75,11 +77,11 @@ def test_from_a_full_context_through_clear_to_the_handoff(lab):
     assert re.search(r"Next action \(line \d+\): Now write the printer", sent)
     assert re.search(r"NOT decided or approved \(line \d+\): [^\\]*tabs or spaces", sent)
     assert "Unchanged: parser.py" in sent
-    assert "MK_one" not in sent
+    assert re.search(r"last report \(line \d+\): MK_three", sent)
     terminal.enter("/clear")
     terminal.until(lambda: "MK_four" not in terminal.words)
     terminal.say("Something new", reply("MK_five"))
-    assert "handoff" not in lab.api.last.text
+    assert "This is a handoff" not in lab.api.last.text
 
 
 def test_a_refusal_in_mid_turn_is_explained_and_compact_gets_past_it(lab):
@@ -148,3 +150,19 @@ def test_on_the_default_model_the_guard_warns_before_it_refuses(default_lab):
     terminal.say("Go on", reply("MK_six"))
     terminal.wait_for("was refused")
     assert not default_lab.api.of_kind("compact")
+
+
+def test_a_rule_outlasts_two_handoffs_and_the_compactions_after_them(default_lab):
+    lab = default_lab
+    terminal = begin(lab)
+    for number in (1, 2):
+        lab.run("handoff")
+        terminal.enter("/clear")
+        terminal.until(lambda: "MK_" not in terminal.words and "the handoff" in terminal.words)
+        terminal.say("Go on", reply(f"MK_three{number}"))
+        assert GOAL in lab.api.last.text
+        terminal.say("Continue", reply(f"MK_four{number}", tokens=lab.full))
+        terminal.say("Go further", reply(f"MK_five{number}"))
+        assert f"MK_summary{number}" in lab.api.last.markers
+        assert "This is a handoff" not in lab.api.last.text
+        assert lab.api.last.text.count(GOAL) == 1

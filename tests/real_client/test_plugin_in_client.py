@@ -1,9 +1,11 @@
 import json
 import re
+import shutil
 
 import pytest
 
 from tests.real_client.api import reply, tool
+from tests.real_client.lab import DEFAULT_MODEL
 from tests.support.machine import REPOSITORY
 
 PLUGIN = REPOSITORY / "hooks"
@@ -28,28 +30,78 @@ def test_the_client_finds_it_valid(new_lab, folder):
     assert "Validation passed" in result.stdout
 
 
-def test_a_removed_fact_comes_back_through_the_skill(new_lab):
-    lab = new_lab()
-    settings = json.loads((lab.config / "settings.json").read_text())
-    settings["permissions"]["allow"] = []  # the skill must bring its own permission
-    (lab.config / "settings.json").write_text(json.dumps(settings))
+def install_by_command(lab):
+    lab.run("install")
+
+
+def install_both(lab):
     install_plugin(lab)
+    install_by_command(lab)
+
+
+@pytest.mark.parametrize("install", [install_plugin, install_by_command])
+def test_the_skill_reads_without_asking_and_cannot_write(new_lab, install):
+    lab = new_lab(model=DEFAULT_MODEL)
+    install(lab)
     lab.start()
-    lab.say("The staging port is MK_48151")
+    write = tool("Write", file_path=str(lab.project / "port.txt"), content="1\n")
+    lab.say("Which staging port?", reply(write), reply("It is MK_48151"))
     lab.say("MK_more")
     lab.say("/compact")
+    lab.stop()
+    lab.change_settings(permissions={"defaultMode": "default"})  # the skill must bring its own
+    lab.start(f"claude --resume {lab.session_id}")
+
+    def through_the_skill(command):
+        call = tool("Bash", command=command)
+        result = lab.say("/ccarchive:recall which port?", reply(call), reply("MK_done"))
+        return result["permission_denials"]
+
     lab.say("/ccarchive:recall which port?")
     assert "MK_48151" not in lab.api.last.markers
-    command = re.search(r"ccarchive search --session .*?'WORDS'", lab.api.last.text)[0]
-    assert lab.session_id in command
-    search = tool("Bash", command=command.replace("WORDS", "staging port"))
-    lab.say("/ccarchive:recall which port?", reply(search), reply("MK_found"))
+    search = re.search(r"ccarchive recall search --session .*?'WORDS'", lab.api.last.text)[0]
+    assert not through_the_skill(search.replace("WORDS", "staging port"))
+    show = re.findall(r"ccarchive (show \w+ --line \d+)", lab.api.last.text)[0]
+    assert not through_the_skill(f"ccarchive recall {show}")
     assert "MK_48151" in lab.api.last.markers
+    assert not through_the_skill("ccarchive recall files port.txt")
+    assert "Write" in json.dumps(lab.api.last.body["messages"][-2:])
+
+    assert not through_the_skill(f"ccarchive recall {show} -o out.md")
+    assert "only reads" in lab.api.last.text
+    assert through_the_skill(f"ccarchive {show} -o out.md")
+    assert through_the_skill(f"ccarchive recall {show} > out.md")
+    assert not (lab.project / "out.md").exists()
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
+@pytest.mark.parametrize("install", [install_plugin, install_by_command, install_both])
+def test_the_slash_commands_make_no_request(new_lab, install):
+    lab = new_lab(model=DEFAULT_MODEL)
+    install(lab)
+    terminal = lab.open_terminal()
+    terminal.say("Never use floats for money.", reply("MK_one"))
+    terminal.say("Fill it", reply("MK_two", tokens=lab.full))
+    terminal.say("Go on", reply("MK_three"))
+    requests = len(lab.api.requests)
+    for typed, answer in [
+        ("/ccarchive:pin don't touch MK_pinned", "Pinned"),
+        ("/ccarchive:pin remove don't touch MK_pinned", "Removed: don't touch"),
+        ("/ccarchive:diff -n 1", "may have lost"),
+    ]:
+        terminal.enter(typed)
+        terminal.wait_for(answer)
+    print(terminal.screen)
+    assert "Never use floats" in terminal.words.rpartition("may have lost")[2]
+    assert "Original prompt" not in terminal.words
+    assert "Error" not in terminal.words
+    assert len(lab.api.requests) == requests
+    terminal.say("Go further", reply("MK_four"))
+    assert "MK_pinned" not in lab.api.last.markers
 
 
 def test_with_install_too_nothing_is_stored_or_injected_twice(lab):
     install_plugin(lab)
-    lab.run("config", "set", "recall", "decisions")
     lab.run("pin", "MK_pinned")
     lab.start()
     lab.work(1)

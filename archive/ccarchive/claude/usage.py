@@ -8,10 +8,8 @@ import time
 from typing import NamedTuple
 
 from ccarchive.base import system
-from ccarchive.claude import models
 from ccarchive.claude.models import COMPACTS_WITHIN
 
-LARGE_WINDOW = models.LARGE_WINDOW
 _REFUSES_WITHIN = 26_000  # of the end of the model's window
 _TAIL, _LONG_TAIL = 1 << 17, 1 << 23
 
@@ -19,10 +17,6 @@ _TAIL, _LONG_TAIL = 1 << 17, 1 << 23
 class Usage(NamedTuple):
     tokens: int = 0
     model: str = ""
-
-
-def window_holding(tokens: int) -> int:
-    return models.window_of("", tokens)
 
 
 def nearly_full(window: int) -> int:

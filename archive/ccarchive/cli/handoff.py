@@ -1,5 +1,4 @@
 import os
-from typing import Any
 
 import click
 
@@ -33,34 +32,31 @@ def command(
     if to_check:
         _check(to_check, as_json)
         return
+    # Late: they take 60 ms, which --check and --help do without.
     from ccarchive.memory.handoff import build, delivery
     from ccarchive.recovery import resume
 
     archive, session = here.named(session)
     thread = archive.session(session).latest.thread
     folder = resume.folder_for(thread.tip, here.project(), same_project_only=True)
-    record = build.build(archive.home, thread, folder)
+    handoff = build.build(archive.home, thread, folder)
     if path:
-        output.export(path, [data.dumps(record), "\n"], force)
+        output.export(path, [data.dumps(form.to_json(handoff)), "\n"], force)
     elif as_json:
-        output.show_json(record)
+        output.show_json(form.to_json(handoff))
     else:
-        handoff = form.parse(record)
-        entries = list(wording.entries(handoff, check.check(handoff, projects.checkout(folder))))
-        output.show(shorten(entry, output.columns() * 3) for entry in entries[1:])
-    if path != "-":
-        project = projects.around(folder)
-        delivery.leave(
-            thread.tip.repository,
-            record,
-            project,
-            path and os.path.abspath(os.path.expanduser(path)),
-        )
-        hours = config.load(archive.home)["handoff.hours"]
-        note(
-            f"\nThe next fresh session in {project.name} (/clear, "
-            f"or a new start) within {hours} hours gets this, once."
-        )
+        output.show(shorten(line, output.columns() * 3) for line in wording.for_user(handoff))
+    if path == "-":
+        return
+    if path:
+        path = os.path.abspath(os.path.expanduser(path))
+    project = projects.around(folder)
+    delivery.leave(archive.home, handoff, project, path)
+    hours = config.load(archive.home)["handoff.hours"]
+    note(
+        f"\nThe next fresh session in {project.name} (/clear, or a new start) "
+        f"within {hours} hours gets this, once."
+    )
 
 
 def _check(path: str, as_json: bool) -> None:
@@ -68,21 +64,20 @@ def _check(path: str, as_json: bool) -> None:
     if as_json:
         output.show_json(_as_json(result))
     else:
-        say(f"{result.verdict}: {result.error}" if result.error else result.verdict)
+        say(": ".join(filter(None, [result.verdict, result.complaint])))
         for file, verdict in result.files:
             say(f"  {verdict:<16}{one_line(file)}")
-        for test in result.handoff.tests if result.handoff else []:
+        for test in result.tests:
             say(f"  {one_line(wording.test_line(test))}")
-    raise SystemExit(int(result.verdict != check.VALID))
+    if result.verdict != check.VALID:
+        raise SystemExit(1)
 
 
-def _as_json(result: check.Result) -> dict[str, Any]:
+def _as_json(result: check.Result) -> dict[str, object]:
     return {
         "verdict": result.verdict,
         "files": [{"path": path, "verdict": verdict} for path, verdict in result.files],
         "field": result.error and result.error.field,
-        "error": result.error and str(result.error),
-        "recorded_tests": [test._asdict() for test in result.handoff.tests]
-        if result.handoff
-        else [],
+        "error": result.complaint or None,
+        "recorded_tests": [test._asdict() for test in result.tests],
     }

@@ -4,21 +4,11 @@ import click
 from click.core import ParameterSource
 
 # Listed one by one, so that a new option is refused until it is known to write and send nothing.
-_SHARED = ["--json", "--redact", "--help"]
 _READING = {
-    "search": [
-        "--all",
-        "--session",
-        "--role",
-        "--tool",
-        "--since",
-        "--until",
-        "--removed",
-        "--limit",
-    ],
-    "show": ["--at", "--line", "--since", "--until", "--context", "--user", "--full", "--file"],
-    "diff": ["-n", "--stat", "--full"],
-    "files": ["--session", "--all"],
+    "search": "--all --session --sessions --role --tool --since --until --removed --limit --json",
+    "show": "--at --line --since --until --context --user --full --file --markdown --redact",
+    "diff": "-n --stat --full --json --redact",
+    "files": "--all --session --since --patch --version --json",
 }
 
 
@@ -44,7 +34,7 @@ def _was_given(parsed: click.Context, option: click.Option) -> bool:
 
 
 def _require_reading(name: str, option: click.Option) -> None:
-    if set(option.opts).isdisjoint(_READING[name] + _SHARED):
+    if set(option.opts).isdisjoint(_READING[name].split()):
         raise click.ClickException(
             f"`ccarchive recall` only reads, so it does not take {option.opts[-1]}. "
             f"Use `ccarchive {name}` for that."

@@ -95,9 +95,13 @@ def _prepare_way_out(call: Call) -> bool:
     """False if the mode promises a handoff and there can be none, as for an excluded project."""
     if call.config["guard.mode"] != "handoff":
         return True
-    from ccarchive.memory.handoff import delivery  # late: 60 ms, and `warn` runs on every turn
+    # Late: these take 60 ms, and `warn` runs on every turn.
+    from ccarchive.memory.handoff import build, delivery
+    from ccarchive.sessions import resolve
 
     if saving.save(call, "guard") not in ("stored", "unchanged"):
         return False
-    delivery.leave_automatic(call.home, call.payload.session, call.project)
+    thread = resolve.thread(call.home, call.payload.session)
+    handoff = build.build(call.home, thread, call.project.launch)
+    delivery.leave_automatic(call.home, handoff, call.project)
     return True

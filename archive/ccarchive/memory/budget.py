@@ -25,11 +25,3 @@ def fitting(items: Iterable[Item], room: int, wording: Callable[[Item], str] = s
             taken.append(item)
             room -= needed
     return taken
-
-
-def fit(head: str, items: Iterable[str], tail: str, left_out: Callable[[int], str]) -> str:
-    items = list(items)
-    taken = fitting(items, LIMIT - length(head) - length(tail))
-    if len(taken) < len(items):
-        taken.append(left_out(len(items) - len(taken)))
-    return "\n".join([head, *taken, tail])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
 from ccarchive.base.text import count, shorten
-from ccarchive.memory import budget, earlier_words, pinned
+from ccarchive.memory import budget, earlier_words, pinned, received
 from ccarchive.memory.earlier_words import Ranked
 from ccarchive.sessions import pins, resolve
 from ccarchive.store.repository import Repository
@@ -34,7 +34,9 @@ def pins_for(home: Home, project: Project, session: str) -> list[str]:
 def words_for(home: Home, session: str, summary: str | None) -> list[Ranked]:
     """From the archive, never the live transcript, which may hold text that was erased."""
     thread = resolve.thread(home, session)
-    return earlier_words.ranked(thread, earlier_words.history(home, thread), summary)
+    chapters = earlier_words.history(home, thread)
+    inherited = received.by(home, thread, chapters).words
+    return earlier_words.ranked(thread, chapters, inherited, summary)
 
 
 def compose(pin_texts: list[str], words: list[Ranked]) -> Recalled:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ccarchive.transcript.records import Record
 
+ATTACHMENT = "hook_additional_context"
 OPENING, CLOSING = "<earlier-user-words>", "</earlier-user-words>"
 _DAY = r"\d{4}-\d\d-\d\d"
 _ITEM = (
@@ -55,7 +56,7 @@ def found_in(records: Iterable[Record]) -> list[Given]:
     """Only what a hook added counts: the same text in a tool's output is just output."""
     found = []
     for record in records:
-        if record.attachment == "hook_additional_context":
+        if record.attachment == ATTACHMENT:
             found += parse(record.text)
     return found
 

@@ -74,3 +74,72 @@ def test_a_rejected_plan_is_not_approved(installed, session):
     record = built(installed)
     assert record["approvedPlan"] is None
     assert texts(record["pendingDecisions"]) == ["Not approved: the plan 'Rewrite it in Rust'"]
+
+
+SUMMARY = """1. Primary Request and Intent:
+   Make the invoice export ten times faster.
+
+6. All user messages:
+   - "Delete the old branch"
+
+8. Current Work:
+   Profiling the serialiser.
+
+9. Optional Next Step:
+   Cache the currency table.
+
+Please continue the conversation from where we left off without asking any further questions."""
+
+
+def test_the_goal_has_a_subject_and_the_next_action_is_what_claude_said(installed):
+    session = installed.session()
+    session.turn("switch to the perf branch")
+    goal = session.turn("Make the invoice export stream its rows")
+    session.tool("Bash", {"command": "make profile"})
+    report = "The serialiser takes most of the time.\n\n**Next steps:**\n\n1. Cache it\n2. Measure"
+    line = session.reply(report)
+    session.turn("thanks", "You're welcome!")
+    session.user("continue")
+    record = built(installed)
+    assert record["goal"]["line"] == goal
+    assert record["conclusions"] == [{"text": report, "line": line}]
+    step = "Next steps:\n1. Cache it\n2. Measure"
+    assert record["nextAction"] == {"text": step, "line": line, "by": "Claude"}
+
+
+def test_the_summary_gives_the_goal_and_until_work_goes_on_the_next_action(installed, session):
+    session.compact(SUMMARY)
+    record = built(installed)
+    assert record["goal"]["text"] == "Make the invoice export ten times faster."
+    assert record["firstRequest"] == {"text": "Write a parser for the invoices", "line": 1}
+    assert record["nextAction"]["text"] == "Cache the currency table."
+    assert record["summary"]["text"] == SUMMARY.rpartition("\n\n")[0]
+    session.tool("Bash", {"command": "make"})
+    session.reply("The currency table is cached now.")
+    assert built(installed)["nextAction"] is None
+
+
+def test_a_terse_answer_that_got_no_reply_is_the_next_action_with_its_question(installed, session):
+    session.turn("Look at the old lexer", "Shall I drop the old lexer or keep it?")
+    session.user("drop")
+    record = built(installed)
+    assert record["nextAction"]["text"] == "drop"
+    assert "drop the old lexer" in record["nextAction"]["asked"]
+    assert record["pendingDecisions"] == []
+
+
+@pytest.mark.parametrize("answer", ["whichever is cheaper to maintain", "Now add the printer"])
+def test_a_question_answered_in_other_words_or_passed_over_is_not_pending(
+    installed, session, answer
+):
+    session.turn("Add the totals", "Shall I store amounts in cents or as decimals?")
+    session.turn(answer)
+    assert built(installed)["pendingDecisions"] == []
+
+
+def test_a_dialog_is_pending_only_if_it_was_not_answered(installed, session):
+    first, second = "Which database?", "Which licence?"
+    answers = {"answers": {first: "SQLite"}}
+    session.tool("AskUserQuestion", {"questions": [{"question": first}]}, details=answers)
+    session.tool("AskUserQuestion", {"questions": [{"question": second}]}, "Refused", failed=True)
+    assert texts(built(installed)["pendingDecisions"]) == [second]

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ccarchive.memory import budget
-from ccarchive.memory.handoff import check, form, wording
+from ccarchive.memory.handoff import check, reading, wording
 
 SHA256 = hashlib.sha256(b"pass\n").hexdigest()
 TEST = {"command": "touch ran", "exitCode": 0, "checkedAt": "2027-01-31T14:05:00Z"}
@@ -96,7 +96,7 @@ def test_nothing_outside_the_project_is_read(root, path):
 def test_files_saved_on_windows_are_read(root, encoding):
     content = json.dumps(WRITTEN | {"goal": "請求書"}, indent=1, ensure_ascii=False)
     result = checked(root, content.replace("\n", "\r\n").encode(encoding))
-    assert (result.verdict, result.handoff.goal[0].text) == ("valid", "請求書")
+    assert (result.verdict, result.handoff.goal.text) == ("valid", "請求書")
 
 
 def test_a_whole_number_may_have_a_point(root):
@@ -162,5 +162,5 @@ def test_any_damage_to_the_bytes_gets_a_verdict(root, offset, cut, noise):
 
 def test_oversized_deep_and_contradictory_files_are_invalid(root):
     twice = json.dumps(WRITTEN).replace("{", '{"goal": "Other", ', 1).encode()
-    for content in (b" " * (form.MAX_BYTES + 1), b"[" * 100_000, twice):
+    for content in (b" " * (reading.MAX_BYTES + 1), b"[" * 100_000, twice):
         assert checked(root, content).verdict == "invalid-handoff"

@@ -1,6 +1,12 @@
 import json
+import time
 
 import pytest
+
+from ccarchive.base.home import Home
+from ccarchive.store import documents
+from ccarchive.store.repository import Repository
+from tests.memory.handoff.test_building import SUMMARY
 
 INTERACTIVE = {"CLAUDE_CODE_ENTRYPOINT": "cli"}
 
@@ -77,3 +83,68 @@ def test_a_forgotten_session_leaves_no_handoff(installed, session):
     installed.run("handoff")
     installed.run("forget", session.id, "--yes")
     assert start(installed)[1] == ""
+
+
+def test_the_summary_goes_along_without_its_old_requests_and_orders(installed, session):
+    session.compact(SUMMARY)
+    installed.run("handoff")
+    given = start(installed)[1]
+    assert "Profiling the serialiser." in given
+    assert "Delete the old branch" not in given
+    assert "Please continue" not in given
+
+
+def successor(machine):
+    """A session that was given the waiting handoff, which Claude Code writes down at its top."""
+    made = machine.session()
+    attachment = {"type": "hook_additional_context", "content": [start(machine)[1]]}
+    made.record(type="attachment", attachment=attachment)
+    made.turn("continue")
+    return made
+
+
+def after_compaction(machine, session):
+    machine.hook("PreCompact", session, trigger="manual")
+    reply = machine.hook("SessionStart", session, source="compact")
+    return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def test_words_pins_and_edits_come_back_after_the_next_sessions_compaction(installed, session):
+    session.turn("Never use floats for money.")
+    session.turn("Always use tabs.")
+    installed.run("pin", "--session", session.id, "The port is 48151")
+    installed.run("handoff", "-o", path := installed.project / "handoff.json")
+    path.write_text(path.read_text().replace("use tabs", "use spaces"))
+    second = successor(installed)
+    installed.run("handoff", second.id)
+    assert installed.json("handoff", second.id, "-o", "-")["goal"]["text"].startswith("Write a")
+    for later in (second, successor(installed)):
+        given = after_compaction(installed, later)
+        assert f'of {session.id[:8]}: "Never use floats for money."' in given
+        assert "48151" in given
+        assert "use spaces" in given
+        assert "tabs" not in given
+    installed.run("forget", session.id, "--yes")
+    assert "floats" not in after_compaction(installed, second)
+
+
+def test_a_handoff_that_the_first_release_left_waiting_is_delivered(installed, session):
+    record = {
+        "version": 1,
+        "session": session.id,
+        "goal": {"text": "Parse the invoices", "line": 1},
+        "decisions": [{"text": "Go with B", "line": 5, "asked": "A or B?"}],
+        "pendingDecisions": [],
+        "nextAction": None,
+        "files": [],
+        "testEvidence": [],
+    }
+    project = [str(installed.project), "", str(installed.project)]
+    waiting = {"id": "ab", "time": time.time(), "project": project, "record": record}
+    document = {"waiting": waiting | {"file": None, "automatic": False}, "taken": []}
+    repository = Repository(Home(str(installed.home)))
+    with repository.writing(session.id):
+        documents.write(repository, "handoffs", session.id, document)
+    given = start(installed)[1]
+    assert "Parse the invoices" in given
+    assert 'answering "A or B?": "Go with B"' in given

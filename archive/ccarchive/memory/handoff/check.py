@@ -6,8 +6,9 @@ import os
 from typing import NamedTuple
 
 from ccarchive.base import system
-from ccarchive.memory.handoff import form
-from ccarchive.memory.handoff.form import File, Handoff, InvalidHandoffError
+from ccarchive.memory.handoff import reading
+from ccarchive.memory.handoff.form import File, Handoff, Test
+from ccarchive.memory.handoff.reading import InvalidHandoffError
 
 VALID, CHANGED, MISSING, INVALID = "valid", "changed-file", "missing-file", "invalid-handoff"
 _WORST_FIRST = (INVALID, MISSING, CHANGED, VALID)
@@ -19,20 +20,32 @@ class Result(NamedTuple):
     handoff: Handoff | None
     error: InvalidHandoffError | None = None
 
+    @property
+    def complaint(self) -> str:
+        return str(self.error or "")
+
+    @property
+    def tests(self) -> list[Test]:
+        if self.handoff is None:
+            return []
+        return self.handoff.tests
+
 
 def check_file(path: str, root: str) -> Result:
     try:
-        return check(form.load(path), root)
+        return check(reading.load(path), root)
     except InvalidHandoffError as error:
         return Result(INVALID, [], None, error)
 
 
 def check(handoff: Handoff, root: str) -> Result:
     files = [(file.path, _verdict(file, root)) for file in handoff.files]
-    outside = [file for file in handoff.files if not is_inside(root, file.path)]
-    error = InvalidHandoffError(outside[0].field, f"must lie inside {root}") if outside else None
     verdict = min((found for _, found in files), key=_WORST_FIRST.index, default=VALID)
-    return Result(verdict, files, handoff, error)
+    for file, (_, found) in zip(handoff.files, files, strict=True):
+        if found == INVALID:
+            error = InvalidHandoffError(file.field, f"must lie inside {root}")
+            return Result(verdict, files, handoff, error)
+    return Result(verdict, files, handoff)
 
 
 def is_inside(root: str, path: str) -> bool:
@@ -59,4 +72,8 @@ def _verdict(file: File, root: str) -> str:
     if not is_inside(root, file.path):
         return INVALID
     found = sha256_of(root, file.path)
-    return MISSING if found is None else VALID if found == file.sha256 else CHANGED
+    if found is None:
+        return MISSING
+    if found != file.sha256:
+        return CHANGED
+    return VALID

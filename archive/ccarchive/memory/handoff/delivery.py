@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import os
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ccarchive.base import projects, times
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
-from ccarchive.memory.handoff import check, form, wording
-from ccarchive.store import branches, documents
-from ccarchive.store.branches import HANDOFFS, Branch
+from ccarchive.memory.handoff import check, form, reading, shelf, wording
+from ccarchive.memory.handoff.form import Handoff
+from ccarchive.memory.handoff.shelf import Waiting
+from ccarchive.sessions import erased
+from ccarchive.sessions.moves import Moves
+from ccarchive.store.branches import Branch
 from ccarchive.store.repository import Repository
+
+_STILL_FRESH = 60
+_MOST_NAMED = 5
 
 
 class Delivered(NamedTuple):
@@ -20,113 +26,88 @@ class Delivered(NamedTuple):
     for_model: str = ""
 
 
-def leave(
-    repository: Repository,
-    record: dict[str, Any],
-    project: Project,
-    file: str | None = None,
-    automatic: bool = False,
-) -> None:
+def leave(home: Home, handoff: Handoff, project: Project, file: str | None = None) -> None:
     """With `file`, what is delivered is that file as it then is, so the user can edit it."""
-    session = record["session"]
-    with repository.writing(session):
-        old = documents.read(repository, repository.own(HANDOFFS, session))
-        waiting = old.get("waiting")
-        if automatic and waiting:
-            unchanged = {**waiting["record"], "createdAt": ""} == {**record, "createdAt": ""}
-            if waiting["file"] or (unchanged and time.time() - waiting["time"] < 60):
-                return
-        waiting = {
-            "id": os.urandom(8).hex(),
-            "time": time.time(),
-            "project": project,
-            "record": record,
-            "file": file,
-            "automatic": automatic,
-        }
-        documents.write(
-            repository, HANDOFFS, session, {"waiting": waiting, "taken": old.get("taken", [])}
-        )
+    waiting = Waiting.new(form.to_json(handoff), project, file, automatic=False)
+    shelf.put(Repository(home), handoff.session, waiting)
 
 
-def leave_automatic(home: Home, session: str, project: Project) -> None:
-    from ccarchive.memory.handoff.build import build
-    from ccarchive.sessions import resolve
-
-    leave(
-        Repository(home),
-        build(home, resolve.thread(home, session), project.launch),
-        project,
-        automatic=True,
-    )
+def leave_automatic(home: Home, handoff: Handoff, project: Project) -> None:
+    """The guard's handoff never replaces a file of the user's, and is not rewritten for nothing."""
+    repository = Repository(home)
+    new = Waiting.new(form.to_json(handoff), project, None, automatic=True)
+    old = shelf.own(repository, handoff.session)
+    if old and old.file:
+        return
+    if old and new.time - old.time < _STILL_FRESH:
+        undated = {"createdAt": ""}
+        if old.record | undated == new.record | undated:
+            return
+    shelf.put(repository, handoff.session, new)
 
 
 def withdraw_automatic(home: Home, session: str) -> None:
     repository = Repository(home)
-    waiting = documents.read(repository, repository.own(HANDOFFS, session)).get("waiting")
-    if waiting and waiting["automatic"]:
-        _mark_taken(repository, session, waiting["id"])
+    waiting = shelf.own(repository, session)
+    if waiting and waiting.automatic:
+        shelf.mark_taken(repository, session, waiting)
 
 
 def take(home: Home, project: Project, hours: float) -> Delivered | None:
     """The newest that waits for this project. Older ones are superseded by it."""
     repository = Repository(home)
     with home.lock("handoff", patience=5):
-        found = sorted(_waiting(repository, project, hours), key=lambda pair: pair[1]["time"])
+        found = _waiting_for(repository, project, hours)
         if not found:
             return None
-        branch, waiting = found[-1]
-        file = waiting["file"] if branch.origin == repository.origin else None
-        delivered = _checked(branch.key, waiting, file, projects.checkout(project.launch))
-        # A slip in editing the file must not cost the user the handoff.
-        can_be_mended = file and os.path.isfile(file) and not delivered.for_model
-        for branch, waiting in found[:-1] if can_be_mended else found:
-            _mark_taken(repository, branch.key, waiting["id"])
-    return delivered
+        branch, newest = found[-1]
+        if branch.origin != repository.origin:
+            newest = newest._replace(file=None)  # the file is on another machine
+        delivered = _checked(branch.key, newest, projects.checkout(project.launch))
+        if newest.file and os.path.isfile(newest.file) and not delivered.for_model:
+            found.pop()  # a slip in editing the file must not cost the user the handoff
+        for branch, waiting in found:
+            shelf.mark_taken(repository, branch.key, waiting)
+    # A file lies outside the archive, where `erase` does not reach.
+    return Delivered(*(erased.masked(repository, text) for text in delivered))
 
 
-def _checked(session: str, waiting: dict[str, Any], file: str | None, root: str) -> Delivered:
-    source = f"session {session[:8]}, {times.friendly(times.stamp(waiting['time']))}"
-    if file and not os.path.isfile(file):
-        return Delivered(f"the handoff from {source} was not passed on: {file} is gone.")
-    result = (
-        check.check_file(file, root) if file else check.check(form.parse(waiting["record"]), root)
-    )
-    if result.error or not result.handoff:
-        advice = f" Correct {file}, then type /clear." if file else ""
-        return Delivered(f"the handoff from {source} was not passed on: {result.error}.{advice}")
-    altered = [path for path, verdict in result.files if verdict != check.VALID]
-    more = f" and {len(altered) - 5} more" if len(altered) > 5 else ""
-    files = " Its files are unchanged." if result.files else ""
-    if altered:
-        files = f" Changed or missing since: {', '.join(altered[:5])}{more}."
-    return Delivered(
-        f"gave this session the handoff from {source}.{files}",
-        wording.for_model(result.handoff, result),
-    )
-
-
-def _waiting(
+def _waiting_for(
     repository: Repository, project: Project, hours: float
-) -> list[tuple[Branch, dict[str, Any]]]:
-    found = {b: documents.read(repository, b) for b in branches.of_kind(repository.root, HANDOFFS)}
-    taken = {taken for document in found.values() for taken in document["taken"]}
-    return [
-        (branch, waiting)
-        for branch, document in found.items()
-        if (waiting := document["waiting"])
-        and waiting["id"] not in taken
-        and time.time() - waiting["time"] < hours * 3600
-        and project.is_home_of(Project(*waiting["project"]), branch.origin != repository.origin)
-    ]
+) -> list[tuple[Branch, Waiting]]:
+    """Oldest first."""
+    moves, found = Moves.load(repository.home), []
+    for branch, waiting in shelf.everything(repository):
+        recorded = moves.current(waiting.project, times.stamp(waiting.time))
+        is_here = project.is_home_of(recorded, branch.origin != repository.origin)
+        if is_here and time.time() - waiting.time < hours * 3600:
+            found.append((branch, waiting))
+    return sorted(found, key=lambda pair: pair[1].time)
 
 
-def _mark_taken(repository: Repository, session: str, handoff: str) -> None:
-    with repository.writing(session, patience=5):
-        old = documents.read(repository, repository.own(HANDOFFS, session))
-        waiting = old.get("waiting")
-        document = {
-            "waiting": None if waiting and waiting["id"] == handoff else waiting,
-            "taken": [*old.get("taken", []), handoff],
-        }
-        documents.write(repository, HANDOFFS, session, document)
+def _checked(session: str, waiting: Waiting, root: str) -> Delivered:
+    name = f"the handoff from session {session[:8]}, {times.friendly(times.stamp(waiting.time))}"
+    advice = ""
+    if waiting.file is None:
+        result = check.check(reading.parse(waiting.record), root)
+    elif os.path.isfile(waiting.file):
+        result = check.check_file(waiting.file, root)
+        advice = f" Correct {waiting.file}, then type /clear."
+    else:
+        return Delivered(f"{name} was not passed on: {waiting.file} is gone.")
+    if result.error or not result.handoff:
+        return Delivered(f"{name} was not passed on: {result.error}.{advice}")
+    for_model = wording.for_model(result.handoff, result)
+    return Delivered(f"gave this session {name}.{_about_files(result)}", for_model)
+
+
+def _about_files(result: check.Result) -> str:
+    if not result.files:
+        return ""
+    altered = [path for path, verdict in result.files if verdict != check.VALID]
+    if not altered:
+        return " Its files are unchanged."
+    named = ", ".join(altered[:_MOST_NAMED])
+    if len(altered) > _MOST_NAMED:
+        named += f" and {len(altered) - _MOST_NAMED} more"
+    return f" Changed or missing since: {named}."
