@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ccarchive.base.home import client_folder
-from ccarchive.base.long_paths import plain, reachable
+from ccarchive.base.long_paths import reachable
 from ccarchive.base.system import listing
 from ccarchive.claude import sides, slugs
 from ccarchive.claude.beginning import Beginning, beginning, shared_names
@@ -107,16 +107,22 @@ class Survey:
                 if not entry.name.endswith(".jsonl"):
                     self._own(entry)
                 elif entry.is_file(follow_symlinks=False) or is_transcript(entry.path):
-                    self.transcripts.append((entry.name.removesuffix(".jsonl"), plain(entry.path)))
+                    self.transcripts.append(
+                        (entry.name.removesuffix(".jsonl"), project.path + os.sep + entry.name)
+                    )
 
     def has_side_files(self, session: str) -> bool:
         return session in self._owned or session in self._add_only
 
     def side_statuses(self, session: str, shared: Iterable[str]) -> list[os.stat_result]:
         """Enough to tell whether any of a session's side files has changed."""
-        pending = [self._shared[name] for name in shared if name in self._shared]
-        pending += self._owned.get(session, [])
-        found = [os.lstat(reachable(entry.path)) for entry in self._add_only.get(session, [])]
+        pending = list(self._owned.get(session, ()))
+        for name in shared:
+            if name in self._shared:
+                pending.append(self._shared[name])
+        found = []
+        for entry in self._add_only.get(session, ()):
+            found.append(os.lstat(entry.path))
         while pending:
             entry = pending.pop()
             with suppress(FileNotFoundError):

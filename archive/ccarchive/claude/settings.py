@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import copy
 import json
 import os
 import re
@@ -91,7 +90,7 @@ class Settings:
         except (FileNotFoundError, NotADirectoryError):
             self._raw = b""
         self.values = self._parse()
-        self._original = copy.deepcopy(self.values)
+        self._original = self._parse()
 
     @property
     def changed(self) -> bool:

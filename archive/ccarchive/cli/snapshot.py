@@ -13,7 +13,7 @@ from ccarchive.sessions import live, policy
 from ccarchive.sessions.policy_file import Coverage
 from ccarchive.sessions.sweep import Sweep
 
-_MANY = 20
+_MANY = 20  # sessions or compactions, after which the first diff or search would be slow
 
 
 @click.command("snapshot")
@@ -43,9 +43,8 @@ def import_history(home: Home, coverage: Coverage) -> list[str]:
     sweep = Sweep(home, also=coverage, thorough=True)
     if sweep.policy.config.exclusions_unsure:
         sweep.policy.config.checked()
-    before = {entry.session for entry in sweep.entries}
     report = sweep.run(output.progress("Archiving"))
-    total = count(len(before.union(report.stored)), "session")
+    total = count(len({entry.session for entry in sweep.entries}.union(report.stored)), "session")
     if report.stored:
         stored = count(len(report.stored), "session")
         say(
@@ -53,7 +52,7 @@ def import_history(home: Home, coverage: Coverage) -> list[str]:
         )
     elif not report.failures:
         say(f"Nothing new in {os.path.join(coverage.client, 'projects')}; {total} archived.")
-    if len(report.stored) >= _MANY:
+    if max(len(report.stored), report.compactions) >= _MANY:
         in_background(home, "tidy")
     for status in ("excluded", "forgotten"):
         if report.skipped.get(status):

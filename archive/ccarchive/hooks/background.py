@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
 from contextlib import suppress
 
@@ -20,7 +21,6 @@ from ccarchive.sessions.sweep import Sweep
 from ccarchive.upkeep import forget, pack
 
 _LONGEST_WAIT = 20.0
-_MANY_COMPACTIONS = 4
 _MOST_FAILURES = 5
 _SETTLE = 0.3
 _FOREVER = float("inf")
@@ -46,6 +46,8 @@ def run(
         elif task == "finish":
             _save(call, "session-end")
             _sync(call)
+        elif task == "tidy":
+            _tidy(call.home, [entry.session for entry in catalog.load(call.home)])
         elif task == "prepare":
             _prepare_recall(call.home, session)
             return
@@ -87,16 +89,25 @@ def _await_summary(path: str, offset: int) -> None:
 
 
 def _sweep(home: Home) -> None:
+    stored = []
     with suppress(BusyError), home.lock("sweep", patience=0):
         forget.finish(home)
         report = Sweep(home, thorough=True).run(audit=True)
         for session, reason in report.failures[:_MOST_FAILURES]:
             health.failed(home, session, times.stamp(), "the sweep", reason)
         state.drop_abandoned(home)
-        stored = set(report.stored)
-        for entry in catalog.load(home):
-            if entry.compactions >= _MANY_COMPACTIONS and entry.session in stored:
-                _prepare_diff(home, entry.session)
+        stored = report.stored
+    _tidy(home, stored)
+
+
+def _tidy(home: Home, imported: list[str]) -> None:
+    """Nobody waits for this, so it gives way to everything else."""
+    if sys.platform != "win32":
+        os.nice(10)
+    if imported:
+        from ccarchive.upkeep import prepare  # late: most starts import nothing
+
+        prepare.run(home, imported)
 
 
 def _prepare_diff(home: Home, session: str) -> None:

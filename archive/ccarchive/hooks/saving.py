@@ -9,7 +9,7 @@ import os
 import time
 from contextlib import suppress
 
-from ccarchive.base import health, times
+from ccarchive.base import health, system, times
 from ccarchive.base.errors import BusyError, NotFoundError
 from ccarchive.base.long_paths import reachable
 from ccarchive.claude import folders
@@ -18,6 +18,7 @@ from ccarchive.hooks.call import Call
 ARCHIVED = ("stored", "unchanged")
 _PATIENCE = 10.0
 _QUIET, _LONGEST_FLUSH = 0.15, 1.0
+_MOST_BOOKKEEPING = 64 * 1024
 _WORTH_PREPARING = 1024 * 1024
 _SMALL_ENOUGH_TO_WAIT_FOR = 64 * 1024 * 1024  # SessionEnd gets about 1.5 s
 
@@ -80,7 +81,8 @@ def session_end(call: Call) -> None:
 
 def save_unless_done(call: Call) -> str:
     """PreCompact may have been cut short, or have run many turns ago for a summary made ahead."""
-    if call.notes.take("archived") == _size(_transcript(call)):
+    archived, path = call.notes.take("archived"), _transcript(call)
+    if isinstance(archived, int) and not _must_be_saved_now(path, archived):
         return "unchanged"
     return save(call, "compact-requested")
 
@@ -115,6 +117,19 @@ def _transcript(call: Call) -> str:
     if path is None:
         raise NotFoundError(_miss(call))
     return path
+
+
+def _must_be_saved_now(path: str, archived: int) -> bool:
+    """A few rows of bookkeeping always follow PreCompact. They can wait for PostCompact, unless
+    Claude Code is set to cut the file at the compaction."""
+    grown = _size(path) - archived
+    if grown < 0 or grown > _MOST_BOOKKEEPING:
+        return True
+    if grown and os.environ.get("CLAUDE_CODE_TRANSCRIPT_LOCAL_GC"):
+        return True
+    with system.open_regular(reachable(path)) as file:
+        file.seek(archived)
+        return b'"message"' in file.read(grown)
 
 
 def _size(path: str) -> int:

@@ -45,21 +45,24 @@ class Examination:
 
     def add(self, copies: list[Found], entries: list[Entry]) -> None:
         """One session: its transcripts, and what each machine has archived of it."""
-        own = next((entry for entry in entries if entry.damage or not entry.foreign), None)
+        own = None
+        for entry in entries:
+            if entry.damage or not entry.foreign:
+                own = entry
+        if own and not own.damage and not self._is_in_project(tuple(own.place)):
+            return
         if own:
             copies = [finding.newest(copies)]  # a stale copy must not pass for a rewrite
         for found in copies:
             try:
-                if self._is_in_scope(found, own):
+                if own or self._may_be_covered(found):
                     self._examine(found, entries, is_archived=own is not None)
             except FileNotFoundError:
                 continue
             except (OSError, BadInputError):  # capture will say why
                 self.due.append(Due(found.path, 0, found.session, own is not None, found.held))
 
-    def _is_in_scope(self, found: Found, own: Entry | None) -> bool:
-        if own:
-            return bool(own.damage) or self._is_in_project(own.project)
+    def _may_be_covered(self, found: Found) -> bool:
         is_elsewhere = found.path.rpartition(os.sep)[0] in self._other_projects_folders
         return found.client in self._clients and not is_elsewhere
 
@@ -68,7 +71,7 @@ class Examination:
         mark = None
         for entry in entries:
             mark = found.mark(status, entry.plans)
-            if self._swept.is_archived(found.session, mark, entry.tip):
+            if self._swept.is_archived(entry.tip, mark):
                 return
         transcripts_mark = system.fingerprint(status)
         trusts_verdicts = not self._thorough and not found.held
@@ -98,8 +101,8 @@ class Examination:
         else:
             self._skip_rest_of_folder(place)
 
-    def _belongs(self, recorded: Project) -> bool:
-        return self._project is None or self._project.is_home_of(recorded)
+    def _belongs(self, recorded: tuple[str, ...]) -> bool:
+        return self._project is None or self._project.is_home_of(Project(*recorded))
 
     def _skip_rest_of_folder(self, other: Place) -> None:
         """Unless a folder of the wanted project could have the same name."""

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -129,6 +128,8 @@ def _notes(home: Home) -> Iterator[tuple[str, Mirror]]:
 
 
 def _remove(home: Home, mirror: Mirror) -> None:
+    import shutil  # late: 3 ms of every start and command, which seldom hold anything
+
     with suppress(FileNotFoundError):
         shutil.rmtree(reachable(mirror.root, always=True))
     for note, known in list(_notes(home)):

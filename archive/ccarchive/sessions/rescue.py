@@ -29,15 +29,17 @@ def hold(policy: Policy, client: str, limit: float) -> int:
     """Hold every covered session that has a file older than `limit`. Returns how many."""
     survey = folders.Survey(client)
     swept = Swept(policy)
+    archived = swept.transcript_marks()
     shared = survey.shared_older_than(limit)
     at_risk = []
     for session, path in survey.transcripts:
         with suppress(OSError):
             status = os.stat(reachable(path))
             oldest = status.st_mtime
-            if swept.was_passed_over(path, system.fingerprint(status)):
+            mark = system.fingerprint(status)
+            if swept.was_passed_over(path, mark):
                 continue
-            if oldest >= limit and not swept.knows(session):
+            if oldest >= limit and mark not in archived:
                 # Resuming a session renews its transcript, but not its other files.
                 oldest = _oldest(survey, session, path, shared)
             if oldest < limit:

@@ -20,7 +20,6 @@ from ccarchive.sessions.policy_file import Coverage
 from ccarchive.sessions.swept import Swept
 
 Progress = Callable[[list[Due]], Iterable[Due]]
-_FEW = 8  # up to this many sessions' notes are quicker to look up than to read all
 
 
 class Report(NamedTuple):
@@ -33,8 +32,9 @@ class Report(NamedTuple):
 class Sweep:
     """Covers what is archived already and what the installed hooks cover; and `also` more.
 
-    `session` (a prefix) narrows it and its `entries`; `project` narrows only the sweep. One that
-    is `thorough` judges every unarchived session afresh. Only `run` changes anything.
+    `session` (a prefix) narrows it and its `entries`, which are as before the run; `project`
+    narrows only the sweep. One that is `thorough` judges every unarchived session afresh.
+    Only `run` changes anything.
     """
 
     def __init__(
@@ -48,10 +48,6 @@ class Sweep:
         self.home, self.session, self.project = home, session, project
         self._also, self._thorough = also, thorough
         self._load()
-
-    @property
-    def entries(self) -> list[Entry]:
-        return catalog.with_prefix(self.home, self.session)
 
     def due(self) -> list[Due]:
         return self._examine().due
@@ -73,7 +69,8 @@ class Sweep:
         kept_out = [place for place, verdict in examined.left_out if verdict.keeps_out]
         holding.release(self.home, [place.session for place in kept_out if place.held])
         if self._thorough and not self.session:
-            self._swept.keep_only(place.source for place, _ in examined.left_out)
+            tips = [entry.tip for entry in self.entries if entry.session in self._found]
+            self._swept.keep_only(tips, [place.source for place, _ in examined.left_out])
         try:
             if examined.due:
                 report = self._capture(examined.due, report, progress, audit)
@@ -83,8 +80,8 @@ class Sweep:
 
     def _load(self) -> None:
         self.policy = Policy(self.home, also=self._also)
-        self._entries = catalog.with_prefix(self.home, self.session)
-        self._own = [entry for entry in self._entries if not entry.foreign]
+        self.entries = catalog.with_prefix(self.home, self.session)
+        self._own = [entry for entry in self.entries if not entry.foreign]
         clients = {coverage.client for coverage in self.policy.coverage}
         if self._own:
             clients.add(client_folder())
@@ -92,20 +89,17 @@ class Sweep:
         self._refiled: list[Entry] = []
         for entry in self._own:
             copies = self._found.get(entry.session, [])
-            if any(found.path == entry.source for found in copies):
+            if entry.source in [found.path for found in copies]:
                 continue
             if folders.is_transcript(entry.source):
                 self._found[entry.session] = [*copies, Found(entry.session, entry.source)]
             elif copies:
                 self._refiled.append(entry)
-        if self.session and len(self._found) <= _FEW:
-            self._swept = Swept(self.policy, self._found)
-        else:
-            self._swept = Swept(self.policy)
+        self._swept = Swept(self.policy)
 
     def _examine(self) -> Examination:
         by_session: dict[str, list[Entry]] = {}
-        for entry in self._entries:
+        for entry in self.entries:
             by_session.setdefault(entry.session, []).append(entry)
         examined = Examination(self.policy, self._swept, self.project, self._thorough)
         for session, copies in self._found.items():
@@ -153,7 +147,7 @@ class Sweep:
             if result.skipped:
                 report.failures.append((item.session, f"Cannot read {result.skipped[0]}."))
             elif result.tip:
-                self._swept.note_archived(item.session, item.mark, result.tip)
+                self._swept.note_archived(result.tip, item.mark)
             done.add(item.session)
         done -= {session for session, _ in report.failures}
         holding.release(

@@ -2,6 +2,7 @@
 
 A note counts only while all that it was made from is the same: the session's files, and either
 the commit that holds them or the rules that kept them out. So none can hide unarchived bytes.
+No note names a session, so all fit in one row of the cache, which is quick to read.
 """
 
 from __future__ import annotations
@@ -16,70 +17,61 @@ from ccarchive.base import cache
 from ccarchive.sessions.policy import Policy
 from ccarchive.store import branches
 
-_ARCHIVED, _PASSED_OVER = "swept", "passed-over"
+_KIND = "sweep"
 
 
 class Swept:
-    def __init__(self, policy: Policy, sessions: Iterable[str] | None = None) -> None:
-        """With `sessions`, only the notes on those are read."""
-        self._policy, self._home = policy, policy.home
-        self._orders = self._forget_orders()
-        if sessions is None:
-            rows = cache.read(self._home, _ARCHIVED)
-        else:
-            rows = [row for name in sessions for row in cache.read(self._home, _ARCHIVED, name)]
-        self._archived = {row.session: row.value for row in rows}
-        self._new: list[cache.Row] = []
-        self._rules = _digest(f"{policy.basis()} {sorted(self._orders.items())}")
-        self._passed = self._read_passed()
-        self._passed_before = dict(self._passed)
+    def __init__(self, policy: Policy) -> None:
+        self._home = policy.home
+        orders = branches.stamps(self._home.repository, branches.FORGOTTEN)
+        self._rules = _digest(f"{policy.basis()} {sorted(orders.items())}")
+        self._archived: dict[str, str] = {}  # the mark of a session's files, by its commit
+        self._passed_over: dict[str, str] = {}  # that of a transcript, by a hash of its path
+        self._has_changed = False
+        for row in cache.read(self._home, _KIND):
+            with suppress(ValueError, TypeError, KeyError):
+                notes = json.loads(row.value)
+                self._archived = dict(notes["archived"])
+                if notes["rules"] == self._rules:
+                    self._passed_over = dict(notes["passed_over"])
 
-    def knows(self, session: str) -> bool:
-        return session in self._archived
+    def is_archived(self, tip: str, mark: str | None) -> bool:
+        return mark is not None and self._archived.get(tip) == mark
 
-    def is_archived(self, session: str, mark: str | None, tip: str) -> bool:
-        return mark is not None and self._archived.get(session) == f"{tip} {mark}".encode()
+    def note_archived(self, tip: str, mark: str | None) -> None:
+        self._note(self._archived, tip, mark)
 
-    def note_archived(self, session: str, mark: str | None, tip: str) -> None:
-        if mark:
-            self._new.append(cache.Row(session, "", f"{tip} {mark}".encode()))
+    def transcript_marks(self) -> set[str]:
+        """Of the transcripts that a sweep has archived with their side files."""
+        return {mark.partition(" ")[0] for mark in self._archived.values()}
 
     def was_passed_over(self, path: str, mark: str | None) -> bool:
-        return bool(self._passed and mark) and self._passed.get(_digest(path)) == mark
+        return bool(self._passed_over and mark) and self._passed_over.get(_digest(path)) == mark
 
     def note_passed_over(self, path: str, mark: str | None) -> None:
-        """Under a hash: nothing may name a session that is excluded."""
-        if mark:
-            self._passed[_digest(path)] = mark
+        self._note(self._passed_over, _digest(path), mark)
 
-    def keep_only(self, paths: Iterable[str]) -> None:
-        kept = set(map(_digest, paths))
-        self._passed = {key: mark for key, mark in self._passed.items() if key in kept}
+    def keep_only(self, tips: Iterable[str], passed_over: Iterable[str]) -> None:
+        kept = {*tips, *map(_digest, passed_over)}
+        for notes in (self._archived, self._passed_over):
+            for key in notes.keys() - kept:
+                del notes[key]
+                self._has_changed = True
 
     def save(self) -> None:
-        if self._new:
-            cache.write(self._home, _ARCHIVED, self._new, self._nothing_was_forgotten)
-            self._archived.update((row.session, row.value) for row in self._new)
-            self._new = []
-        if self._passed != self._passed_before and os.path.isdir(self._home.root):
-            value = json.dumps({"rules": self._rules, "marks": self._passed}).encode()
-            row = cache.Row("", "", value)
-            cache.write(self._home, _PASSED_OVER, [row], self._nothing_was_forgotten)
-            self._passed_before = dict(self._passed)
+        if self._has_changed and os.path.isdir(self._home.root):
+            notes = {
+                "rules": self._rules,
+                "archived": self._archived,
+                "passed_over": self._passed_over,
+            }
+            row = cache.Row("", "", json.dumps(notes).encode())
+            cache.write(self._home, _KIND, [row], lambda: True)
 
-    def _read_passed(self) -> dict[str, str]:
-        for row in cache.read(self._home, _PASSED_OVER):
-            with suppress(ValueError, TypeError, KeyError):
-                value = json.loads(row.value)
-                if value["rules"] == self._rules:
-                    return dict(value["marks"])
-        return {}
-
-    def _forget_orders(self) -> dict[str, str]:
-        return branches.stamps(self._home.repository, branches.FORGOTTEN)
-
-    def _nothing_was_forgotten(self) -> bool:
-        return self._forget_orders() == self._orders
+    def _note(self, notes: dict[str, str], key: str, mark: str | None) -> None:
+        if mark and notes.get(key) != mark:
+            notes[key] = mark
+            self._has_changed = True
 
 
 def _digest(text: str) -> str:
