@@ -151,6 +151,7 @@ def test_a_purge_sends_only_the_parcel_concerned(by_http):
 
 @pytest.mark.parametrize("tagged", [False, True])
 def test_a_folder_loses_the_old_parcel_itself_unless_a_tag_needs_it(by_path, tagged):
+    by_path.git("config", "core.logAllRefUpdates", "true")
     first = by_path.join("a")
     secret = work(first, "swordfish")
     first.run("sync")

@@ -6,7 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pyrage
 import pytest
 
+from ccarchive.base.errors import SyncError
+from ccarchive.base.home import Home
 from ccarchive.store.remote import bundles
+from ccarchive.sync import send
+from ccarchive.sync.exchange import sync
 from ccarchive.sync.keys import Key
 from tests.support import faults
 from tests.support.machine import BIN
@@ -161,7 +165,6 @@ def test_altered_data_is_refused(by_path, change):
 )
 def test_no_name_from_the_remote_leads_outside(by_path, name, monkeypatch):
     from ccarchive.base.config import Config
-    from ccarchive.base.home import Home
     from ccarchive.claude import folders
     from ccarchive.sessions.capture import Request, capture
     from ccarchive.store.repository import Repository
@@ -198,6 +201,40 @@ def test_only_what_is_new_crosses_the_wire(by_http):
         machine.run("sync")
     assert 50_000 < by_http.server.received < 65_000
     assert 50_000 < by_http.server.sent < 65_000
+
+
+def test_a_session_that_goes_on_elsewhere_is_not_sent_again(by_http):
+    first, second = by_http.join("a"), by_http.join("b")
+    here = work(first, random.Random(1).randbytes(100_000).hex())
+    for machine in (first, second):
+        machine.run("sync")
+    there = second.session(here.id)
+    there.raw(here.bytes)
+    by_http.server.received = 0
+    for text in ("one line", "another"):
+        there.user(text)
+        second.run("snapshot", there.path)
+        second.run("sync")
+    assert by_http.server.received < 10_000
+
+
+def test_a_push_that_stops_halfway_goes_on_from_there(by_http, monkeypatch):
+    first = by_http.join("a")
+    session, noise = first.session(), random.Random(1)
+    for _ in range(6):
+        session.turn(noise.randbytes(50_000).hex())
+        first.run("snapshot", session.path)
+    for name, value in first.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(send, "PARCEL_BYTES", 60_000)
+    monkeypatch.setattr(send, "PUSH_BYTES", 100_000)
+    hook = by_http.hook("pre-receive", "echo >> pushes; test $(wc -l < pushes) -lt 3")
+    with pytest.raises(SyncError, match="refused the push"):
+        sync(Home(str(first.home)), catch_up=lambda: None)
+    assert sessions(by_http.join("b")) == set()
+    hook.unlink()
+    assert 50_000 < sync(Home(str(first.home)), catch_up=lambda: None).size < 150_000
+    assert by_http.join("c").restored(session.id) == session.bytes
 
 
 def test_large_sessions_are_split_into_parcels(by_path):

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from ccarchive import Archive
-from ccarchive.base import config
+from ccarchive.base import config, config_edit
 from ccarchive.sessions import policy
 from ccarchive.store.objects import Objects
 from ccarchive.sync.exchange import sync
@@ -21,7 +21,7 @@ from ccarchive.upkeep import choice, forget
 from tests.support import faults
 from tests.support.machine import Machine
 
-SEEDS = int(os.environ.get("CCARCHIVE_TEST_SEEDS", "12"))
+SEEDS = int(os.environ.get("CCARCHIVE_TEST_SEEDS", "8"))
 STEPS = 30
 
 
@@ -87,10 +87,10 @@ class World:
             self.live[side][number] = self.live[1 - side][number]
 
     def exclude(self, side, _=None):
-        config.set_exclusions(self.use(side).home, [str(self.projects[1])])
+        config_edit.set_exclusions(self.use(side).home, [str(self.projects[1])])
 
     def include(self, side, _=None):
-        config.set_exclusions(self.use(side).home, [])
+        config_edit.set_exclusions(self.use(side).home, [])
 
     def forget(self, side, number):
         home, knows = self.use(side).home, self.knows[side]

@@ -130,9 +130,3 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
             yield from _flattened(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
-
-
-def set_exclusions(home: Home, patterns: list[str]) -> None:
-    from ccarchive.base import config_edit
-
-    config_edit.set_exclusions(home, patterns)

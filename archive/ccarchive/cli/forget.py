@@ -46,6 +46,8 @@ def command(
         return
     if not yes and not _confirmed():
         raise ArchiveError("Nothing was forgotten. To go ahead without being asked, add --yes.")
+    if forget.must_wait(home):
+        note("Waiting for a sync or another deletion to end.")
     outcome = forget.execute(home, plan)
     unfinished = sorted(outcome.damaged & plan.orders.keys())
     if unfinished:

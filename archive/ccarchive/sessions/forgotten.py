@@ -105,7 +105,7 @@ def doomed(repository: Repository, branch: Branch, tip: str) -> set[str]:
     if branch.kind == SESSIONS:
         until = max(order.until for order in orders)
         for snapshot in snapshots.history(repository, branch, tip):
-            if snapshot.manifest["active"] <= until:
+            if snapshot.commit.identity not in found and snapshot.manifest["active"] <= until:
                 found.add(snapshot.commit.identity)
     elif not record.is_for_age:
         # Pins and handoffs that another machine had made by then quote the session too.
@@ -144,10 +144,6 @@ def unfinished(home: Home) -> set[str]:
 def end(home: Home, keys: Iterable[str]) -> None:
     for key in keys:
         system.remove(home.path(_UNFINISHED, file_name(key)))
-
-
-def enforce(repository: Repository) -> None:
-    """Until verify calls upkeep.forget.finish."""
 
 
 def _own(repository: Repository, key: str) -> dict[str, Any]:

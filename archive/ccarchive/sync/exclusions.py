@@ -6,7 +6,7 @@ import os
 import re
 from typing import TypedDict
 
-from ccarchive.base import config, projects, system
+from ccarchive.base import config, config_edit, projects, system
 from ccarchive.base.errors import BadInputError
 from ccarchive.base.patterns import Pattern
 from ccarchive.base.projects import Project
@@ -49,7 +49,7 @@ def merge(repository: Repository, report: Report) -> None:
     removed = [pattern for pattern in listed if pattern not in excluded]
     if added or removed:
         kept = [pattern for pattern in listed if pattern in excluded]
-        config.set_exclusions(home, kept + added)
+        config_edit.set_exclusions(home, kept + added)
         report.now_excluded += added
         report.no_longer_excluded += removed
     if excluded != agreed:

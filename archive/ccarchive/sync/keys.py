@@ -79,6 +79,6 @@ class Key:
             os.chmod(path, 0o600)
             return
         if os.path.exists(path):
-            os.replace(path, f"{path}.replaced-{time.time_ns()}")
+            system.replace(path, f"{path}.replaced-{time.time_ns()}")
         system.write_file(path, [f"{self._identity}\n".encode()])
         system.sync_folder(home.root, barrier=True)

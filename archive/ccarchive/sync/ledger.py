@@ -32,6 +32,7 @@ class Progress:
     has_gaps: bool = False  # a parcel has gone, so a branch there may lack objects
     settled: str = ""  # the state of both sides when nothing was left to do
     purged_for: str = ""  # the deletions that the remote has been cleared of
+    unpruned: list[str] = field(default_factory=list)  # parcels that are leaving its history
     declined_for: str = ""  # the rules under which these lines were not taken
     declined: dict[str, str] = field(default_factory=dict)
     withheld: list[str] = field(default_factory=list)  # refs that exclusions keep here

@@ -73,12 +73,13 @@ class Receiver:
         history = list(self.view.commits(ours))
         if any(commit.id == theirs for commit in history):
             return True
-        if branch.ref in self.announced:
+        if branch.ref in self.announced or branch.kind not in CONTENT:
             return False
+        condemned = forgotten.load(self.view, branch.key).trees
+        if not condemned and not self._eraser:
+            return False  # a repair has rewritten it, and may have given up what the remote has
         identity = self.remote.ledger.identity(theirs)
-        if any(commit.identity == identity for commit in history):
-            return True
-        return branch.kind in CONTENT and identity in forgotten.load(self.view, branch.key).trees
+        return identity in condemned or any(commit.identity == identity for commit in history)
 
     def _verified_move(self, branch: Branch, ours: str | None, offered: str) -> Move | None:
         theirs = self._obeying_deletions(branch, ours, offered)

@@ -102,15 +102,15 @@ class Remote:
         if self.tip is None:
             return False
         cleansed = self.mirror.cleansed(self.tip)
-        if cleansed is None:
-            return False
-        removed = self.mirror.removed(self.tip)
-        if cleansed not in self.mirror.objects.read_commit(self.tip).parents:
-            self._move(self.mirror.joined(self.tip, cleansed))
-        self._move(cleansed)
-        if is_path(self.url):
-            prune(self.url, removed)
-        return True
+        if cleansed:
+            self.progress.unpruned = sorted(self.mirror.removed(self.tip))
+            if cleansed not in self.mirror.objects.read_commit(self.tip).parents:
+                self._move(self.mirror.joined(self.tip, cleansed))
+            self._move(cleansed)
+        if self.progress.unpruned and is_path(self.url):
+            prune(self.url, set(self.progress.unpruned) - set(self.ledger.parcels().values()))
+        self.progress.unpruned = []
+        return cleansed is not None
 
     def keep_fetched(self) -> None:
         """So that the next fetch asks only for what is newer."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -71,9 +72,12 @@ class Report:
                 f"hold its text. To delete them too: ccarchive forget {session}"
             )
         for copy, original in sorted(self.copies.items()):
+            advice = f"To delete it too: ccarchive forget {copy}"
+            if os.path.isabs(copy):
+                advice = "It is Claude Code's own file, and is not archived."
             lines.append(
                 f"{copy} is a fork or restored copy of the forgotten session {original}, and "
-                f"still holds its text. To delete it too: ccarchive forget {copy}"
+                f"still holds its text. {advice}"
             )
         if self.purged:
             lines.append(

@@ -79,7 +79,10 @@ def _unsent(home: Home) -> list[Branch]:
     sent: dict[Branch, str] = {}
     withheld: set[str] = set()
     if os.path.exists(ledger.path_in(files.mirror(home))):
-        with suppress(sqlite3.Error), closing(Ledger(files.mirror(home))) as known:
+        with (
+            suppress(sqlite3.Error, ValueError, TypeError),
+            closing(Ledger(files.mirror(home))) as known,
+        ):
             sent, withheld = known.tips(), set(known.progress.withheld)
     changed = [branch for branch, tip in local_tips(home).items() if sent.get(branch) != tip]
     return [branch for branch in changed if branch.ref not in withheld]

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from ccarchive.base.errors import ArchiveError, DamagedError
+from ccarchive.base.errors import ArchiveError, BusyError, DamagedError
 from ccarchive.base.home import Home
 from ccarchive.base.text import file_name
 from ccarchive.sessions import catalog, forgotten, holding, moves
@@ -44,6 +44,15 @@ def execute(home: Home, agreed: Plan) -> Outcome:
                     for branch in forgotten.holding(repository, key):
                         rewrite.replace(repository, branch, None)
         return enforce(repository, agreed.other_projects)
+
+
+def must_wait(home: Home) -> bool:
+    """Whether a sync, or another deletion, is running."""
+    try:
+        with home.lock(LOCK, patience=0):
+            return False
+    except BusyError:
+        return True
 
 
 def finish(home: Home) -> None:

@@ -48,11 +48,15 @@ def create_if_empty(path: str) -> None:
 def prune(path: str, blobs: Iterable[str]) -> None:
     """Delete parcels that the branch no longer leads to, unless anything else there might."""
     with suppress(NotGitRepository, OSError), Repo(path) as remote:
-        others = remote.refs.allkeys() - {b"HEAD", _ref(BRANCH), _ref(DEFAULT_BRANCH)}
-        if not others and not os.path.exists(os.path.join(remote.controldir(), "logs")):
-            objects = Objects(remote.controldir())
-            for blob in blobs:
-                system.remove(objects.path(blob))
+        if not remote.bare or remote.refs.allkeys() - {b"HEAD", _ref(BRANCH), _ref(DEFAULT_BRANCH)}:
+            return
+        # The branch's reflog leads to the old commits too.
+        system.remove(os.path.join(path, "logs", "refs", "heads", BRANCH))
+        if _ref(BRANCH) in remote.refs.get_symrefs().values():
+            system.remove(os.path.join(path, "logs", "HEAD"))
+        objects = Objects(path)
+        for blob in blobs:
+            system.remove(objects.path(blob))
 
 
 class Folder:
