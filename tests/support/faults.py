@@ -68,10 +68,12 @@ def holders(root, secret):
 
 def _layers(data, depth=0):
     yield data
-    for match in (
-        re.finditer(rb"\x78[\x01\x5e\x9c\xda]|\x28\xb5\x2f\xfd", data) if depth < 2 else []
-    ):
-        opener = zlib if match[0][0] == 0x78 else zstandard.ZstdDecompressor()
+    if depth == 2:
+        return
+    for match in re.finditer(rb"\x78[\x01\x5e\x9c\xda]|\x38\x8d|\x28\xb5\x2f\xfd", data):
+        opener = zlib
+        if len(match[0]) == 4:
+            opener = zstandard.ZstdDecompressor()
         try:
             yield from _layers(opener.decompressobj().decompress(data[match.start() :]), depth + 1)
         except (zlib.error, zstandard.ZstdError):
@@ -82,3 +84,16 @@ def documented(page, heading):
     """The first shell block under a heading of the docs."""
     text = (REPOSITORY / "docs" / page).read_text("utf-8")
     return re.search(rf"{re.escape(heading)}\n.*?```sh\n(.*?)```", text, re.S)[1]
+
+
+def flip_packed(machine, name):
+    """Damage one object inside its pack."""
+    oid = machine.git("rev-parse", name).strip()
+    for pack in machine.git_dir.glob("objects/pack/*.pack"):
+        for row in map(str.split, machine.git("verify-pack", "-v", pack).splitlines()):
+            if row[0] == oid:
+                data = bytearray(pack.read_bytes())
+                data[int(row[4]) + int(row[3]) // 2] ^= 0x21
+                overwrite(pack, data)
+                return
+    raise LookupError(f"no pack holds {name}")

@@ -3,12 +3,10 @@ from unittest import mock
 
 import pytest
 
-from ccarchive.base.config import Config
-from ccarchive.base.home import Home
-from ccarchive.sessions.capture import Request, capture
-from ccarchive.store import compression
-from ccarchive.store.repository import Repository
-from tests.support import faults
+from ccarchive.store import branches, compression, documents, snapshots
+from ccarchive.upkeep import pack
+from ccarchive.upkeep.verify import Report, verify
+from tests.support import archives, faults
 
 HARMS = {
     "flipped": faults.flip,
@@ -21,51 +19,59 @@ class Archive:
     """Two sessions; the first has a compaction, a side file and a pin."""
 
     def __init__(self, machine):
-        self.machine, self.session, self.other = machine, machine.session(), machine.session()
-        self.other.turn("another session")
+        self.machine, self.session = machine, machine.session()
+        (self.other,) = archives.saved_sessions(machine, 1)
         self.session.turn("one")
         self.session.compact()
         self.session.turn("two")
         self.session.subagent("a").turn("side")
-        machine.run("snapshot", self.session.path, self.other.path)
-        machine.run("pin", "a pin")
-        self.rows = machine.json("log", self.session.id)
-        self.tip = self.rows[-1]["id"]
-        self.whole = self.session.bytes
-        self.ref = next(machine.git_dir.glob(f"refs/heads/sessions/*/{self.session.id}"))
-        self.spare = next(machine.git_dir.glob(f"spare/sessions/*/{self.session.id}"))
+        self.tip = archives.save(machine, self.session).tip
+        repository = archives.repository_of(machine)
+        with repository.writing(self.session.id):
+            documents.write(repository, branches.PINS, self.session.id, {"pins": [], "removed": []})
+        self.ids = machine.git("rev-list", "--reverse", self.tip).split()
+        self.refs = machine.git("for-each-ref")
+        self.contents = archives.contents(machine.home)
 
-    def path(self, structure):
+    def name(self, structure):
         machine, tip = self.machine, self.tip
         pins = machine.git("for-each-ref", "--format=%(objectname)", "refs/heads/pins").strip()
-        files = {"ref": self.ref, "spare": self.spare}
-        files |= {
-            name: machine.git_dir / name
-            for name in ("HEAD", "ccarchive-origin", "ccarchive-format", "config")
-        }
-        objects = {
+        return {
             "commit": tip,
             "earlier commit": f"{tip}~1",
             "tree": f"{tip}^{{tree}}",
             "manifest": f"{tip}:manifest.json",
             "compactions": f"{tip}:compactions.json",
             "file list": f"{tip}:files.json",
+            "file tree": f"{tip}:transcript",
             "frame tree": f"{tip}:transcript/000000",
             "pins": f"{pins}:document.json",
             "frame": faults.first_frame(machine, tip),
+            "last frame": machine.git("ls-tree", "-r", "--object-only", f"{tip}:transcript")[
+                -41:-1
+            ],
             "side frame": faults.first_frame(machine, tip, "files"),
-        }
-        return files.get(structure) or faults.object_path(machine, objects[structure])
+        }[structure]
+
+    def path(self, structure):
+        if structure.endswith("ref"):
+            kind = {"ref": "sessions", "pins ref": "pins"}[structure]
+            return next(self.machine.git_dir.glob(f"refs/heads/{kind}/*/{self.session.id}"))
+        return faults.object_path(self.machine, self.name(structure))
+
+    def verify(self):
+        return verify(archives.home_of(self.machine))
+
+    def assert_heals(self):
+        """To the very same ids."""
+        report = self.verify()
+        assert report.healed and not report.damaged
+        self.assert_whole()
 
     def assert_whole(self):
-        assert self.machine.json("verify") == {
-            "sessions": 2,
-            "snapshots": 4,
-            "healed": [],
-            "damaged": [],
-        }
-        assert self.machine.json("log", self.session.id) == self.rows
-        assert self.machine.restored(self.tip) == self.whole
+        assert self.verify() == Report(sessions=2, snapshots=4)
+        assert self.machine.git("for-each-ref") == self.refs
+        assert archives.contents(self.machine.home) == self.contents
         self.machine.git("fsck", "--strict")
 
 
@@ -74,119 +80,161 @@ def archive(machine):
     return Archive(machine)
 
 
-STRUCTURES = [
-    "commit",
-    "earlier commit",
-    "tree",
-    "manifest",
-    "compactions",
-    "file list",
-    "frame tree",
-    "pins",
-    "ref",
-]
-SCAFFOLDING = ["spare", "HEAD", "ccarchive-origin", "ccarchive-format", "config"]
-
-
-@pytest.mark.parametrize(
-    ("structure", "harm"),
-    [(name, list(HARMS)[i % 3]) for i, name in enumerate(STRUCTURES + SCAFFOLDING)]
-    + [("ref", "flipped"), ("ref", "emptied")],
-)
-def test_structure_is_healed_without_the_live_file(archive, structure, harm):
+@pytest.mark.parametrize("harm", HARMS)
+@pytest.mark.parametrize("structure", ["commit", "earlier commit", "ref", "pins ref"])
+def test_commits_and_refs_are_made_again_from_the_snapshots(archive, structure, harm):
     archive.session.path.unlink()
     HARMS[harm](archive.path(structure))
-    assert archive.machine.restored(archive.other.id) == archive.other.bytes
-    result = archive.machine.run("verify")
-    assert "Healed" in result.stdout if structure in STRUCTURES else result.stderr
-    archive.assert_whole()
-    assert "a pin" in archive.machine.out("pin", "list")
+    archive.assert_heals()
 
 
 @pytest.mark.parametrize("harm", HARMS)
-@pytest.mark.parametrize("structure", ["frame", "side frame"])
-def test_frames_are_healed_from_the_live_file(archive, structure, harm):
-    HARMS[harm](archive.path(structure))
-    (healed,) = archive.machine.json("verify")["healed"]
-    assert healed["snapshots"] == [row["id"] for row in archive.rows]
+@pytest.mark.parametrize("name", ["HEAD", "ccarchive-origin", "ccarchive-format", "config"])
+def test_scaffolding_is_written_again(archive, name, harm):
+    HARMS[harm](archive.machine.git_dir / name)
+    assert f"Rewrote {name}." in archive.verify().notes
     archive.assert_whole()
 
 
-def test_damage_beyond_repair_names_its_snapshots_and_gives_no_bytes(archive):
+@pytest.mark.parametrize("harm", HARMS)
+@pytest.mark.parametrize("structure", ["frame", "side frame", "file tree", "frame tree"])
+def test_files_are_healed_from_the_live_ones(archive, structure, harm):
+    HARMS[harm](archive.path(structure))
+    archive.assert_heals()
+
+
+@pytest.mark.parametrize("structure", ["frame", "frame tree", "earlier commit"])
+def test_damage_inside_a_pack_is_healed(archive, structure):
+    pack.run(archives.home_of(archive.machine))
+    faults.flip_packed(archive.machine, archive.name(structure))
+    archive.assert_heals()
+
+
+@pytest.mark.parametrize("harm", HARMS)
+@pytest.mark.parametrize("pattern", ["objects/pack/*.idx", "packed-refs"])
+def test_a_packs_index_and_the_packed_refs_are_made_again(archive, pattern, harm):
+    pack.run(archives.home_of(archive.machine))
+    shutil.rmtree(archive.machine.config)
+    (path,) = archive.machine.git_dir.glob(pattern)
+    if (pattern, harm) == ("packed-refs", "flipped"):
+        path.write_bytes(path.read_bytes().replace(archive.tip.encode(), b"\0" * 40))
+    else:
+        HARMS[harm](path)
+    assert not archive.verify().damaged
+    archive.assert_whole()
+
+
+def test_anything_is_healed_from_the_sync_remote(archive):
     machine = archive.machine
-    last_frame = machine.git("ls-tree", "-r", "--object-only", f"{archive.tip}:transcript").split()[
-        -1
-    ]
-    faults.flip(faults.object_path(machine, last_frame))
-    archive.session.path.unlink()
+    (machine.root / "remote").mkdir()
+    machine.run("sync", machine.root / "remote")
+    archive.refs = machine.git("for-each-ref")
+    shutil.rmtree(machine.config)
+    structures = ["tree", "manifest", "compactions", "file list", "frame tree", "pins", "frame"]
+    for path in [archive.path(structure) for structure in structures]:
+        faults.flip(path)
+    (machine.root / "remote").rename(machine.root / "unplugged")
+    assert "remote could not be asked" in machine.error("verify")
+    (machine.root / "unplugged").rename(machine.root / "remote")
+    assert "Healed" in machine.out("verify")
+    archive.assert_whole()
+
+
+def test_damage_beyond_repair_names_its_snapshots_and_leaves_the_rest_usable(archive):
+    machine, session = archive.machine, archive.session
+    archive.path("last frame").unlink()
+    session.path.unlink()
     report = machine.out("verify", status=1)
-    assert [row["id"] in report for row in archive.rows] == [False, False, True]
+    assert [oid in report for oid in archive.ids] == [False, False, True]
     assert machine.out("restore", archive.tip, "-o", "-", status=1) == ""
     assert "ccarchive verify" in machine.error("restore", archive.tip, "-o", "copy.jsonl")
     assert list(machine.project.iterdir()) == []
-    assert archive.whole.startswith(machine.restored(archive.rows[1]["id"]))
+    assert machine.restored(archive.ids[1]) == archive.contents[session.id][1]
+    repository = archives.repository_of(machine)
+    branch = repository.own(branches.SESSIONS, session.id)
+    assert snapshots.newest_sound(repository, branch).id == archive.ids[1]
+    machine.run("forget", archive.other.id, "--yes")
+    assert machine.restored(archive.ids[1]) == archive.contents[session.id][1]
 
 
 def test_a_live_file_with_other_bytes_heals_nothing(archive):
     faults.flip(archive.path("frame"))
-    archive.session.path.write_bytes(archive.whole.replace(b'"one"', b'"uno"'))
-    archive.machine.run("verify", status=1)
-    archive.machine.run("restore", archive.tip, "-o", "-", status=1)
+    archive.session.path.write_bytes(archive.session.bytes.replace(b'"one"', b'"uno"'))
+    (damage,) = archive.verify().damaged
+    assert damage.snapshots == archive.ids
 
 
 def test_another_valid_object_in_a_frames_place_is_noticed(archive):
-    machine, frame = archive.machine, archive.path("frame")
-    faults.overwrite(frame, archive.path("side frame").read_bytes())
-    assert "does not match its id" in machine.error("restore", archive.tip, "-o", "-")
+    faults.overwrite(archive.path("frame"), archive.path("side frame").read_bytes())
+    assert "does not match its id" in archive.machine.error("restore", archive.tip, "-o", "-")
 
 
-def test_a_frame_from_another_zstd_release_gets_a_stand_in(machine):
+def test_a_frame_from_another_zstd_release_makes_the_branch_be_rewritten(machine):
     session = machine.session()
     for number in range(30):
         session.turn(f"words {number * 7919}")
     compress = compression.compress
     with mock.patch.object(compression, "compress", lambda data: compress(data, 1)):
-        tip = capture(
-            Repository(Home(str(machine.home))), Config({}), Request(str(session.path), "manual")
-        ).tip
+        tip = archives.save(machine, session).tip
+    identity = machine.git("rev-parse", f"{tip}^{{tree}}").strip()
     faults.flip(faults.object_path(machine, faults.first_frame(machine, tip)))
     assert "Healed" in machine.out("verify")
-    assert list(machine.git_dir.glob("refs/replace/*"))
-    whole = session.bytes
-    session.path.unlink()
-    other = machine.session()
-    other.turn("to forget")
-    machine.run("snapshot", other.path)
-    machine.run("forget", other.id, "--yes")
-    assert machine.restored(tip) == whole
+    repository = archives.repository_of(machine)
+    snapshot = snapshots.latest(repository, repository.own(branches.SESSIONS, session.id))
+    assert (snapshot.id != tip, snapshot.identity, snapshot.altered) == (True, identity, False)
+    assert archives.contents(machine.home) == {session.id: [session.bytes]}
+    assert machine.git("fsck", "--strict") == "" and "replace" not in machine.git("for-each-ref")
 
 
-@pytest.mark.parametrize("structure", ["ref", "commit", "frame tree", "frame"])
+@pytest.mark.parametrize("structure", ["commit", "frame tree", "frame"])
 def test_a_snapshot_repairs_what_it_builds_on(archive, structure):
     archive.path(structure).unlink()
     archive.session.turn("three")
-    archive.machine.run("snapshot", archive.session.path)
-    rows = archive.machine.json("log", archive.session.id)
-    assert rows[:-1] == archive.rows
-    assert archive.machine.restored(rows[-1]["id"]) == archive.session.bytes
+    tip = archives.save(archive.machine, archive.session, audit=True).tip
+    assert archive.machine.git("rev-list", "--reverse", tip).split() == [*archive.ids, tip]
+    assert archive.verify() == Report(sessions=2, snapshots=5)
 
 
-def test_archiving_goes_on_when_both_copies_are_lost(archive):
-    machine = archive.machine
+def test_archiving_goes_on_past_a_manifest_that_is_lost_for_good(archive):
+    machine, session = archive.machine, archive.session
     faults.flip(archive.path("manifest"))
-    archive.spare.unlink()
-    archive.session.turn("three")
-    machine.run("snapshot", archive.session.path)
-    assert machine.restored(f"{archive.session.id}@now") == archive.session.bytes
-    assert "could not be repaired" in machine.out("verify", status=1)
-    machine.run("forget", archive.session.id, "--yes", "--damaged")
+    session.turn("three")
+    machine.run("snapshot", session.path)
+    assert machine.restored(f"{session.id}@now") == session.bytes
+    assert machine.restored(archive.ids[0]) == archive.contents[session.id][0]
+    assert [damage.snapshots for damage in archive.verify().damaged] == [[archive.tip]]
+    machine.run("forget", session.id, "--yes", "--damaged")
     machine.run("verify")
+
+
+def test_a_line_of_which_nothing_is_left_comes_back_from_a_backup(archive):
+    machine, session = archive.machine, archive.session
+    backup = shutil.move(machine.git_dir / "objects", machine.root / "backup")
+    session.path.unlink()
+    session.turn("it goes on")
+    archives.save(machine, session)
+    assert "could not be repaired" in machine.out("verify", status=1)
+    shutil.copytree(backup, machine.git_dir / "objects", dirs_exist_ok=True)
+    assert not archive.verify().damaged
+    expected = {*archive.contents[session.id], session.bytes}
+    assert set(archives.contents(machine.home)[session.id]) == expected
+
+
+def test_history_whose_ref_was_lost_before_the_file_was_replaced_gets_a_line(archive):
+    session = archive.session
+    archive.path("ref").unlink()
+    session.path.unlink()
+    session.turn("it goes on")
+    archives.save(archive.machine, session)
+    assert archive.verify().healed
+    expected = {*archive.contents[session.id], session.bytes}
+    assert set(archives.contents(archive.machine.home)[session.id]) == expected
 
 
 @pytest.mark.parametrize("harm", HARMS)
 def test_caches_are_disposable(archive, harm):
     machine = archive.machine
-    commands = (["log"], ["diff"], ["search", "two"])
+    commands = (["log"], ["diff", archive.session.id], ["search", "two"])
     before = [machine.json(*command) for command in commands]
     for path in [path for path in (machine.home / "cache").rglob("*") if path.is_file()]:
         HARMS[harm](path)
@@ -195,7 +243,6 @@ def test_caches_are_disposable(archive, harm):
 
 def test_the_archive_works_after_git_gc(archive):
     archive.machine.git("gc", "--aggressive", "--prune=now")
-    shutil.rmtree(archive.machine.home / "cache")
     archive.assert_whole()
     archive.session.turn("three")
     assert archive.machine.restored(f"{archive.session.id}@now") == archive.session.bytes

@@ -207,6 +207,7 @@ class Objects:
         writer, self._writer = self._writer, None
         if writer:
             writer.finish()
+            self.packs()
 
 
 def _packed_copies(searched: list[Pack], oid: str) -> Iterator[RawObject | None]:

@@ -34,6 +34,7 @@ class _Plan(NamedTuple):
     needed: set[str]
     garbage: set[str]
     packs: list[Pack]
+    copies: set[str]  # the packs that take their place
     stored: tuple[set[str], set[str]]  # the loose objects, and the packs
 
 
@@ -80,10 +81,10 @@ def collect(repository: Repository) -> int:
         before = _size(repository)
         # The long part is done while hooks go on. If one has written meanwhile, look again.
         with repository.shared():
-            plan = _prepare(repository)
+            plan = _prepare(repository, set())
         with repository.exclusive():
             if (_state(repository), _stored(repository)) != (plan.state, plan.stored):
-                plan = _prepare(repository)
+                plan = _prepare(repository, plan.copies)
             _delete(repository, plan)
         return max(before - _size(repository), 0)
 
@@ -95,7 +96,7 @@ def clear_staging(repository: Repository) -> None:
             shutil.rmtree(repository.objects.staging, ignore_errors=True)
 
 
-def _prepare(repository: Repository) -> _Plan:
+def _prepare(repository: Repository, earlier_copies: set[str]) -> _Plan:
     """Find the garbage, and copy all else out of the packs that hold some."""
     state = _state(repository)
     loose, _ = _stored(repository)
@@ -106,14 +107,16 @@ def _prepare(repository: Repository) -> _Plan:
     marking = reach.marking(repository)
     garbage = _garbage(repository, marking, [loose, *contents.values()], state[1])
     concerned = [pack for pack, oids in contents.items() if not garbage.isdisjoint(oids)]
-    stems = {pack.stem for pack in contents}
-    if concerned:
-        with Copier(repository.objects) as copier:
-            for pack in concerned:
-                copier.add_pack(pack, leaving=garbage)
-        stems |= copier.written
-        concerned = [pack for pack in concerned if pack.stem not in copier.written]
-    return _Plan(state, marking.objects, garbage, concerned, (loose, stems))
+    leaving = set(garbage)
+    for pack, oids in contents.items():
+        if pack.stem in earlier_copies and pack not in concerned:
+            leaving.update(oids)
+    with Copier(repository.objects) as copier:
+        for pack in concerned:
+            copier.add_pack(pack, leaving)
+    concerned = [pack for pack in concerned if pack.stem not in copier.written]
+    stems = copier.written.union(pack.stem for pack in contents)
+    return _Plan(state, marking.objects, garbage, concerned, copier.written, (loose, stems))
 
 
 def _garbage(
