@@ -44,6 +44,15 @@ def test_ordinary_text_is_left(text):
     assert masked(text) == text
 
 
+@pytest.mark.parametrize(
+    "name", ["SITE_PASSWORD", "NEXT_AUTH_SECRET", "STORAGE_ACCOUNT_KEY", "PROJECT_TOKEN"]
+)
+def test_a_word_of_harmless_keys_does_not_excuse_a_secret(name):
+    value = invent("hex-key")
+    assert masked(f"{name}={value}") == f"{name}={MASK}"
+    assert masked(f"CACHE_KEY={value}") == f"CACHE_KEY={value}"
+
+
 def test_only_the_value_goes():
     text = f"Server=db;Password={invent('chosen-password')};User Id=app"
     assert masked(text) == f"Server=db;Password={MASK};User Id=app"

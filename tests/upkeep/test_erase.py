@@ -325,7 +325,7 @@ def test_a_kill_at_any_step_loses_nothing_and_the_next_run_finishes(machine):
 
 def test_the_remote_and_the_other_machine_lose_it(machine, tmp_path):
     remote, key = tmp_path / "remote.git", machine.home / "sync.key"
-    subprocess.run(["git", "init", "-q", "--bare", remote], check=True)
+    remote.mkdir()
     made = leaky(machine)
     machine.run("sync", remote)
     other, late = Machine(tmp_path / "other"), Machine(tmp_path / "late")

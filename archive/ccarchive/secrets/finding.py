@@ -15,11 +15,14 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _WORDLIKE = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z][a-z]{2,}|[A-Z]{5,}(?![a-z])")
-_REFERENCE = re.compile(
-    r"\\?\$(?:[{(]|(?:[A-Z_][A-Z0-9_]*|[A-Za-z_:]+|\d)$)|[{<\[(].*[}>\])]$|[{\[(][A-Za-z_.]*$"
-    r"|%[(\w]\w*[%)]|%[sdvq]$|[.~]{0,2}/[a-z._-]+/|--?[a-z-]+$|\w+://"
-    r"|.*(?:\$\{|\{\{|#\{)|[A-Z]+(?:_[A-Z0-9]+)+$"
+_REFERENCES = (
+    r"\\?\$(?:[{(]|(?:[A-Z_][A-Z0-9_]*|[A-Za-z_:]+|\d)$)",  # a shell's variable
+    r"[A-Z]+(?:_[A-Z0-9]+)+$",  # a constant
+    r"[{<\[(].*[}>\])]$|[{\[(][A-Za-z_.]*$|.*(?:\$\{|\{\{|#\{)",  # a template's slot
+    r"%[(\w]\w*[%)]|%[sdvq]$",  # a format's slot
+    r"[.~]{0,2}/[a-z._-]+/|--?[a-z-]+$|\w+://",  # a path, an option or an address
 )
+_REFERENCE = re.compile("|".join(_REFERENCES))
 _NO_PASSWORD = re.compile(
     r"(?:(?:[a-z]+_)*|[a-z]+(?=[A-Z]))(?i:pass(?:word|wd|phrase)?|pwd|secret|token|key)"
     r"|(?i:null|none|true|false|undefined|string|text|bytes|required|optional|hidden|empty|prompt)"
@@ -70,7 +73,6 @@ def is_mixed(value: str) -> bool:
 
 
 def _is_reference(value: str) -> bool:
-    """A variable, a template's slot, a path, an option or an address."""
     return _REFERENCE.match(value) is not None
 
 

@@ -18,14 +18,14 @@ _EQUALS = r"(?:: ?\w{1,12} =|:=|=>|=|:-?)(?![=:>])"
 # A name and its value are either set, as in a settings file, or merely stand side by side.
 _SET = (
     rf"(?:{_QUOTE}\]?|\*\*)?{_BLANK}{_EQUALS}(?:\*\*(?= ))?{_BLANK}",
-    rf"{_QUOTE} value=",
-    rf"{_QUOTE}?,?\r?\n[\s\d?+]{{0,40}}\"?value\"?: ",
-    r">(?=[^<\s]{1,200}</)",
+    rf"{_QUOTE} value=",  # XML
+    rf"{_QUOTE}?,?\r?\n[\s\d?+]{{0,40}}\"?value\"?: ",  # Kubernetes
+    r">(?=[^<\s]{1,200}</)",  # XML
 )
 _BESIDE = (
-    rf"{_QUOTE}(?:, ?|\)? (?:\|\||\?\?|or) )(?={_QUOTE})",
-    rf"`?{_BLANK}\|\|?{_BLANK}",
-    r"(?: (?:is|was|to|is now):?)? {1,4}",
+    rf"{_QUOTE}(?:, ?|\)? (?:\|\||\?\?|or) )(?={_QUOTE})",  # an argument or a default
+    rf"`?{_BLANK}\|\|?{_BLANK}",  # a table
+    r"(?: (?:is|was|to|is now):?)? {1,4}",  # a sentence or an option
 )
 _KEYWORDS = (b"pass", b"pw", b"secret", b"token", b"key", b"credential", b"auth")
 _AFTER_KEYWORD = re.compile(
@@ -53,10 +53,10 @@ _ABOUT = re.compile(
     r"|label|error|hash|env|var|mode|policy|ref|arn|format|at|ttl|version|input|required|message"
     r"|address|provider|method|domain|host|user|username|email|pattern|regex|expiry|usage)s?"
 )
-_OTHER_KEYS = {
-    *("public", "pub", "publishable", "cache", "storage", "primary", "foreign", "sort", "site"),
-    *("partition", "idempotency", "page", "next", "object", "row", "query", "host", "project"),
-}
+_OTHER_KEYS = re.compile(
+    r"(?:public|pub|publishable|cache|primary|foreign|sort|site|partition|idempotency|object|row"
+    r"|query|host) key|(?:page|next|continuation) token"
+)
 _SECRET_KEYS = {
     *("api", "access", "private", "account", "master", "signing", "encryption", "license"),
     *("app", "service", "admin", "subscription", "client", "shared", "auth", "secret"),
@@ -90,7 +90,7 @@ def _name_start(lowered: bytes, keyword: int) -> int:
 @lru_cache(4096)
 def kind_of(name: str) -> str | None:
     words = [word.lower() for word in _WORD.findall(name)]
-    if not words or _ABOUT.fullmatch(words[-1]) or _OTHER_KEYS.intersection(words[-3:-1]):
+    if not words or _ABOUT.fullmatch(words[-1]) or _OTHER_KEYS.fullmatch(" ".join(words[-2:])):
         return None
     last_words = [word.lower() for word in _WORD.findall(name.rpartition(".")[2])]
     if any(word.endswith(_PASSWORD_ENDINGS) for word in last_words):
