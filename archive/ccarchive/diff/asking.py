@@ -54,10 +54,10 @@ F40 finding kept"""
 DECISIONS = ("rule", "choice")
 _MOST_MESSAGES, _ROOM = 120, 80_000
 _TEXT, _BEFORE, _BEFORE_AN_ANSWER, _KEPT = 2000, 200, 1000, 12_000
-_VERDICT = re.compile(
+_VERDICT = (
     r"(?im)^[\s`*-]*(F?\d+(?:\.\d+)?)[\s,:]+(rule|choice|passing|finding)[\s,]+(kept|lost)[\s`*.]*$"
 )
-_OWN_TAGS = re.compile(r"<(?=/?(?:summary|still_in_context|message|before|text|finding)\b)")
+_OWN_TAGS = r"<(?=/?(?:summary|still_in_context|message|before|text|finding)\b)"
 
 Verdicts = dict[str, tuple[str, str]]  # by id: weight and fate
 
@@ -99,7 +99,7 @@ def request(chapters: Sequence[Chapter], model: Model | None = None) -> Request:
 def verdicts_in(reply: str, asked: Request) -> Verdicts:
     """Nothing else of the reply is used, so no word of it can reach a screen or a model."""
     found: Verdicts = {}
-    for name, weight, fate in _VERDICT.findall(reply):
+    for name, weight, fate in re.findall(_VERDICT, reply):
         found[name.upper()] = (weight.lower(), fate.lower())
     wanted = {*asked.messages, *asked.findings}
     if not found:
@@ -154,4 +154,4 @@ def _unused(name: str, taken: set[str]) -> str:
 
 def _inert(text: str) -> str:
     """Claude Code would attach the file that an @ names, and a tag could close one of ours."""
-    return _OWN_TAGS.sub("&lt;", text).replace("@", "＠")
+    return re.sub(_OWN_TAGS, "&lt;", text).replace("@", "＠")

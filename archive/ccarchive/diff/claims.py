@@ -12,13 +12,14 @@ from ccarchive.diff.judge import cues, terms
 from ccarchive.diff.said import start_of
 from ccarchive.transcript.records import Record
 
-TICKET = re.compile(r"(?:(?<![\w&])#|/(?:pull|issues)/)(\d{2,6})\b|\b[A-Z]{2,10}-(\d{1,6})\b")
-FIGURE = re.compile(r"(?<![\w.])(\d[\d,.]*) ?(?:ms|µs|s|sec|seconds|min|[kKMG]i?B|%|x|×)(?!\w)")
+TICKET = r"(?:(?<![\w&])#|/(?:pull|issues)/)(\d{2,6})\b|\b[A-Z]{2,10}-(\d{1,6})\b"
+FIGURE = r"(?<![\w.])(\d[\d,.]*) ?(?:ms|µs|s|sec|seconds|min|[kKMG]i?B|%|x|×)(?!\w)"
+_NEEDS = {"ticket": TICKET, "figure": FIGURE}
 _WEIGHTS = {"disproved": 1.0, "cause": 0.85, "rejected": 0.8, "ticket": 0.6, "figure": 0.5}
 _MOST = 40
 _LONGEST, _READ = 320, 20_000
 _LEAST_TERMS = 5
-_MARKUP = re.compile(r"^(?:[\s#>*•|-]|\d+[.)] )+|\*\*")
+_MARKUP = r"^(?:[\s#>*•|-]|\d+[.)] )+|\*\*"
 
 
 class Claim(NamedTuple):
@@ -37,6 +38,8 @@ def claims_in(messages: Sequence[Record]) -> list[Claim]:
         sources += [(record.line, firmness)] * (len(own) + 1)
     found: dict[str, Claim] = {}
     for index, kind in _cued_rows(rows):
+        if kind in _NEEDS and not re.search(_NEEDS[kind], rows[index]):
+            continue
         text = _statement(rows[index : index + 3], kind)
         if text:
             line, firmness = sources[index]
@@ -60,12 +63,11 @@ def _sources(messages: Sequence[Record]) -> Iterator[tuple[Record, float]]:
 
 def _cued_rows(rows: list[str]) -> list[tuple[int, str]]:
     """One search of the whole text for each phrase is far quicker than a look at each row."""
-    folded = [_folded(row) for row in rows]
-    ends = list(accumulate(len(row) + 1 for row in folded))
-    text = "\n".join(folded)
+    text = _folded("\n".join(rows)).encode()
+    ends = list(accumulate(len(row) + 1 for row in text.split(b"\n")))
     found = set()
     for kind in _WEIGHTS:
-        for phrase in cues.listed("claims.txt")[kind]:
+        for phrase in map(str.encode, cues.listed("claims.txt")[kind]):
             position = text.find(phrase)
             while position >= 0:
                 index = bisect_right(ends, position)
@@ -77,8 +79,8 @@ def _cued_rows(rows: list[str]) -> list[tuple[int, str]]:
 def _statement(rows: list[str], kind: str) -> str:
     """The sentence with the cue. One that only announces the point takes the next with it."""
     phrases = cues.listed("claims.txt")
-    own = terms.sentences(_MARKUP.sub("", rows[0]))
-    following = terms.sentences(_MARKUP.sub("", "".join(rows[1:2]) or "".join(rows[2:])))
+    own = terms.sentences(re.sub(_MARKUP, "", rows[0]))
+    following = terms.sentences(re.sub(_MARKUP, "", "".join(rows[1:2]) or "".join(rows[2:])))
     for index, sentence in enumerate(own):
         folded = _folded(sentence)
         if not any(phrase in folded for phrase in phrases[kind]):
@@ -94,10 +96,8 @@ def _statement(rows: list[str], kind: str) -> str:
 def _holds(sentence: str, kind: str) -> bool:
     if cues.asks(sentence) or sentence.startswith('"') or sentence.count("|") > 1:
         return False  # a question, the user's words in a summary, or a row of a table
-    if kind == "ticket":
-        return bool(TICKET.search(sentence))
-    if kind == "figure":
-        return bool(FIGURE.search(sentence))
+    if kind in _NEEDS:
+        return bool(re.search(_NEEDS[kind], sentence))
     return len(terms.terms(sentence)) >= _LEAST_TERMS and not sentence.endswith(":")
 
 
@@ -114,4 +114,4 @@ def _cut(sentence: str) -> str:
 
 
 def _folded(text: str) -> str:
-    return terms.fold(text.replace("’", "'"))
+    return text.replace("’", "'").lower()

@@ -11,8 +11,7 @@ from ccarchive.diff.judge.evidence import Spoken
 from ccarchive.diff.judge.model import shipped
 from ccarchive.diff.judge.reading import Reading, read
 from ccarchive.diff.removal import Removal
-from ccarchive.diff.said import Said as Said
-from ccarchive.diff.said import said_in as said_in
+from ccarchive.diff.said import Said, said_in
 
 
 class Digest(NamedTuple):
@@ -47,7 +46,7 @@ def digest(removal: Removal) -> Digest:
         if record.plan:
             kept.append(record.plan)
     return Digest(
-        said=said + [Said(r.line, r.uuid, r.time, "plan", r.plan) for r in before if r.plan],
+        said=said,
         readings=[read(one, shipped()) for one in said],
         summary=removal.summary,
         kept=kept,
@@ -71,7 +70,7 @@ def spoken_in(chapters: Sequence[Chapter]) -> list[Spoken]:
     """Oldest first, and once each, though a compaction may carry a message into the next."""
     found: dict[object, Spoken] = {}
     for index, chapter in enumerate(chapters):
-        for said, reading in zip(chapter.digest.said, chapter.digest.readings, strict=False):
+        for said, reading in zip(chapter.digest.said, chapter.digest.readings, strict=True):
             key = (said.uuid or said.time, said.text, "")
             if said.route == "answer":
                 key = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -53,9 +54,9 @@ def _share_held(claim: Claim, summary: Summary) -> float:
 
 def _numbers(text: str, kind: str) -> set[str]:
     if kind == "ticket":
-        return {"".join(groups) for groups in TICKET.findall(text)}
+        return {"".join(groups) for groups in re.findall(TICKET, text)}
     if kind == "figure":
-        return terms.terms(" ".join(FIGURE.findall(text)))
+        return terms.terms(" ".join(re.findall(FIGURE, text)))
     return set()
 
 

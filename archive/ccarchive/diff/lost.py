@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from ccarchive.diff.digest import Chapter, spoken_in
 from ccarchive.diff.judge import prose
-from ccarchive.diff.judge.evidence import Comparison, Spoken
+from ccarchive.diff.judge.evidence import Comparison
 from ccarchive.diff.judge.model import Model, shipped
-from ccarchive.diff.judge.reading import read
 from ccarchive.diff.judge.summary import Summary
 from ccarchive.diff.judge.terms import Span
 from ccarchive.diff.judge.verdicts import LIKELY, Verdict, standing_weights, verdict
@@ -112,25 +111,19 @@ class _Trial:
     def _first_without(self, position: int) -> int:
         """The first chapter whose summary lacks it. Few things outlast two, so this is short."""
         for index in range(self.spoken[position].chapter, self.last):
-            has_summary = self.chapters[index].digest.summary
-            if has_summary and self._verdict(position, index).lost >= self.model.thresholds.lost:
+            if not self.chapters[index].digest.summary or self._against(index).quotes(position):
+                continue
+            if self._verdict(position, index).lost >= self.model.thresholds.lost:
                 return index
         return self.last
 
     def _verdict(self, position: int, index: int) -> Verdict:
+        return verdict(self._against(index), position, self.weights[position], self.model)
+
+    def _against(self, index: int) -> Comparison:
         if index not in self._comparisons:
             digest = self.chapters[index].digest
             end = bisect_right(self.spoken, index, key=lambda one: one.chapter)
             summary = Summary(digest.summary, digest.kept)
             self._comparisons[index] = Comparison(self.spoken[:end], summary, index)
-        return verdict(self._comparisons[index], position, self.weights[position], self.model)
-
-
-def standing(everything: list[Said]) -> list[tuple[Said, list[Span]]]:
-    spoken = [Spoken(s, read(s, shipped()), 0) for s in everything if s.route != "plan"]
-    weighed = zip(spoken, standing_weights(spoken), strict=True)
-    return [(one.said, one.reading.clauses) for one, weight in weighed if weight >= 0.5]
-
-
-def excerpt(text: str, spans: list[Span]) -> str:
-    return prose.excerpt(text, spans, _QUOTED_WHOLE)
+        return self._comparisons[index]

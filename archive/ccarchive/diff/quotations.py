@@ -14,7 +14,11 @@ from ccarchive.diff.judge.terms import Span
 from ccarchive.diff.judge.verdicts import LIKELY, standing_weights, verdict
 
 DECISION = LIKELY  # with no summary, the score from which a quotation is probably a decision
-_MOST_COMPARED = 150  # more than a hook's output holds; it bounds the time a long session takes
+# As much as a hook's output holds. These bound the time that a long session takes.
+_MOST_COMPARED, _MOST_CHARACTERS = 100, 10_000
+_LEAST_WEIGHT = 0.04  # below it lie questions and chores, which are best not repeated
+_HOPELESS = 0.001
+_USUAL_TOTAL = 950  # characters; with the text around them, about 1,500
 _ROOM, _ROOM_FOR_DECISION = 400, 1200
 
 
@@ -26,6 +30,10 @@ class Quotation(NamedTuple):
     question: str  # what a short answer answered, in Claude's words
     score: float  # the chance that this is a decision and that the summary lacks it
     position: int  # among all that was said, so sorting by it puts the oldest first
+
+    @property
+    def length(self) -> int:
+        return len(self.text) + len(self.question)
 
 
 def to_give_back(
@@ -39,45 +47,65 @@ def to_give_back(
     spoken = spoken_in(chapters)
     weights = standing_weights(spoken)
     comparison = Comparison(spoken, Summary(summary or ""), len(chapters) - 1)
-    found = []
+    found: list[Quotation] = []
     for position in _candidates(spoken, weights):
         one, weight = spoken[position], weights[position]
+        if sum(earlier.length for earlier in found if earlier.score >= weight) > _MOST_CHARACTERS:
+            break  # no score exceeds its weight, so none of the rest could displace these
+        score, missing = weight, []
         if summary:
+            if comparison.quotes(position):
+                continue
             judged = verdict(comparison, position, weight, model)
-            score, first = judged.score, judged.missing
-            wanted = score >= model.thresholds.give_back and not judged.quoted
-        else:
-            score, first = weight, []
-            wanted = score >= model.thresholds.give_back_blind
-        if wanted:
-            quotation = Quotation(
-                session=chapters[one.chapter].session,
-                line=one.said.line,
-                time=one.said.time,
-                text=_text(one, first, weight),
-                question=one.reading.question,
-                score=round(score, 4),
-                position=position,
-            )
-            found.append(quotation)
+            score, missing = judged.score, judged.missing
+        quotation = Quotation(
+            session=chapters[one.chapter].session,
+            line=one.said.line,
+            time=one.said.time,
+            text=_text(one, missing, weight),
+            question=one.reading.question,
+            score=round(score, 4),
+            position=position,
+        )
+        found.append(quotation)
+    if summary:
+        found = _worth_their_room(found, model.thresholds.give_back)
+    else:
+        found = [one for one in found if one.score >= model.thresholds.give_back_blind]
     return sorted(found, key=lambda quotation: (-quotation.score, -quotation.position))
+
+
+def _worth_their_room(quotations: list[Quotation], threshold: float) -> list[Quotation]:
+    """The likely ones, then long shots by their chance for each character.
+
+    A summary that has lost much is trusted less, so long shots may take as much room again.
+    """
+    chosen = [one for one in quotations if one.score >= threshold]
+    used = sum(one.length for one in chosen)
+    room = max(_USUAL_TOTAL - used, used)
+    long_shots = [one for one in quotations if _HOPELESS <= one.score < threshold]
+    for one in sorted(long_shots, key=lambda one: one.length / one.score):
+        if one.length <= room:
+            chosen.append(one)
+            room -= one.length
+    return chosen
 
 
 def _candidates(spoken: Sequence[Spoken], weights: Sequence[float]) -> list[int]:
     """The likeliest decisions. Of what was said more than once, the latest time."""
     latest = {}
     for position, (said, reading, _) in enumerate(spoken):
-        if reading.clauses and weights[position]:
+        if reading.clauses and weights[position] >= _LEAST_WEIGHT:
             latest[said.text, reading.question] = position
     ranked = sorted(latest.values(), key=lambda position: (-weights[position], -position))
     return ranked[:_MOST_COMPARED]
 
 
-def _text(one: Spoken, first: list[Span], weight: float) -> str:
+def _text(one: Spoken, missing: list[Span], weight: float) -> str:
     room = _ROOM
     if weight >= DECISION:
         room = _ROOM_FOR_DECISION
     clauses = one.reading.clauses
     # The opening says what the rest is about.
-    ranked = [*first[:1], *one.reading.rules, min(clauses), *first, *clauses]
+    ranked = [*missing[:1], *one.reading.rules, min(clauses), *missing, *clauses]
     return prose.excerpt(one.said.text, ranked, room)

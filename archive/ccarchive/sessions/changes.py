@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from ccarchive.base.errors import BadInputError
@@ -102,10 +103,24 @@ def _joined(removals: list[Removal]) -> Removal:
 
 def _of_compaction(chapters: Chapters, compaction: CompactionState, found: Removal) -> Diff:
     home, thread, number = chapters.home, chapters.thread, compaction["number"]
-    history = [*chapters.before(number), Chapter(thread.session, number, digest(found))]
+    earlier = chapters.before(number)
     chapters.save()
-    judgement = _judgement(chapters, compaction, history)
-    tasks = [event for chapter in history for event in chapter.digest.work.tasks]
+
+    @cache
+    def history() -> list[Chapter]:
+        return [*earlier, Chapter(thread.session, number, digest(found))]
+
+    if all(chapter.session == thread.session for chapter in earlier):
+        sizes = [len(chapter.digest.said) for chapter in earlier]
+        basis = f"{identity(compaction)} {sizes} {len(found.kept)} {len(found.summary)}"
+        memo = Memo(home, thread, "judgement")
+        judgement = memo.value(str(number), basis, _Judgement, lambda: _judgement(history()))
+        memo.save()
+    else:
+        # Cached under this session, another one's words would outlive its `forget`.
+        judgement = _judgement(history())
+    tasks = [event for chapter in earlier for event in chapter.digest.work.tasks]
+    tasks += facts.work_in(found.before).tasks
     transcript = thread.transcript(compaction)
     after = transcript.opening(transcript.index_of(compaction["uuid"]) or 0)
     return Diff(
@@ -121,28 +136,15 @@ def _of_compaction(chapters: Chapters, compaction: CompactionState, found: Remov
         given_back=tuple(given_back.found_in(after)),
         unavailable=not found.before,
         incomplete=chapters.incomplete or thread.history(compaction).gap,
-        history=lambda: history,
+        history=history,
     )
 
 
-def _judgement(
-    chapters: Chapters, compaction: CompactionState, history: list[Chapter]
-) -> _Judgement:
+def _judgement(history: list[Chapter]) -> _Judgement:
     last = history[-1].digest
-
-    def judge() -> _Judgement:
-        if not last.summary:
-            return _Judgement(lost.losses(history), [])
-        return _Judgement(lost.losses(history), findings(history, last.summary, last.kept))
-
-    if any(chapter.session != chapters.thread.session for chapter in history):
-        return judge()  # cached under this session, another's words would outlive its `forget`
-    sizes = [len(chapter.digest.said) for chapter in history]
-    basis = f"{identity(compaction)} {sizes} {len(last.kept)} {len(last.summary)}"
-    memo = Memo(chapters.home, chapters.thread, "judgement")
-    judgement = memo.value(str(compaction["number"]), basis, _Judgement, judge)
-    memo.save()
-    return judgement
+    if not last.summary:
+        return _Judgement(lost.losses(history), [])
+    return _Judgement(lost.losses(history), findings(history, last.summary, last.kept))
 
 
 def _without_compaction(thread: Thread, found: Removal) -> Diff:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ccarchive.base.text import count
 from ccarchive.views.terminal import thousands
@@ -49,12 +49,3 @@ def tokens(before: int | None, after: int | None) -> str:
 
 def unreadable(lines: int) -> str:
     return f"{count(lines, 'line')} could not be read: torn, too long or too deep. No byte is lost."
-
-
-def __getattr__(name: str) -> Any:
-    """For callers that have yet to move to views.diff.wording."""
-    if name not in ("heading", "totals", "verdict", "caveats", "fact_groups"):
-        raise AttributeError(name)
-    from ccarchive.views.diff import wording
-
-    return getattr(wording, name)

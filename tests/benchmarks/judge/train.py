@@ -31,7 +31,7 @@ from tests.benchmarks.judge import data
 INNER_FOLDS = 4
 # (recall, precision) that each threshold aims at.
 LOST_TARGET, DECISION_TARGET = (0.85, 0.65), (0.50, 0.40)
-MEDIAN_GIVEN_BACK = 900  # characters; the rest of 1,500 is left for the text around them
+MEDIAN_LIKELY = 450  # characters of likely quotations; less likely ones may add as many again
 BLIND_RECALL = 0.97
 _OPEN = Thresholds(0, 0, 0, 0)
 
@@ -91,7 +91,7 @@ def summary_of(session):
 
 
 def length(quotations):
-    return sum(len(quotation.text) + len(quotation.question) for quotation in quotations)
+    return sum(quotation.length for quotation in quotations)
 
 
 def _size(sessions):
@@ -131,7 +131,7 @@ def _lowest_that_fits(offered):
     threshold = 0.0005
     while True:
         sizes = [length(q for q in quotations if q.score >= threshold) for quotations in offered]
-        if statistics.median(sizes) <= MEDIAN_GIVEN_BACK:
+        if statistics.median(sizes) <= MEDIAN_LIKELY:
             return round(threshold, 4)
         threshold *= 1.2
 
@@ -182,7 +182,7 @@ def _fit(sessions):
         [example.evidence for example in real],
         [[] for _ in real],
         [example.label.lost for example in real],
-        strength=0.5,
+        strength=0.25,
     )
     steps = numpy.clip(numpy.round(ngrams / models.NGRAM_UNIT), -127, 127)
     return Model(decision, array("b", steps.astype(int).tolist()), loss, _OPEN)

@@ -39,7 +39,8 @@ def cues_in(clause: str) -> frozenset[str]:
 
 
 def asks(clause: str) -> bool:
-    return clause.rstrip(" *_)\"'`").endswith(("?", "？"))
+    """Japanese and Chinese often ask without a question mark."""
+    return clause.rstrip(" *_)\"'`。").endswith(("?", "？", "すか", "ょうか", "んか", "吗"))
 
 
 def is_plain_rule(clause: str) -> bool:
@@ -57,9 +58,9 @@ def is_wish(clause: str) -> bool:
 
 @cache
 def listed(name: str) -> dict[str, list[str]]:
-    """The phrases of each group in one of this folder's lists, folded."""
+    """The phrases of each group in one of this folder's lists."""
     with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as file:
-        lines = terms.fold(file.read()).splitlines()
+        lines = file.read().splitlines()
     groups: dict[str, list[str]] = {}
     phrases: list[str] = []
     for line in lines:
@@ -80,7 +81,7 @@ def _phrases() -> tuple[dict[str, _Phrases], _Phrases]:
     unspaced: _Phrases = []
     for group, phrases in listed("cues.txt").items():
         for written in phrases:
-            phrase = written.replace("'", " ").replace("-", " ")
+            phrase = terms.fold(written).replace("'", " ").replace("-", " ")
             first = phrase.removeprefix("^ ").partition(" ")[0]
             if first >= terms.FIRST_CJK:
                 unspaced.append((phrase, group))

@@ -45,8 +45,13 @@ class Evidence(NamedTuple):
     missing: list[Span]  # the clauses that no passage holds, the most binding first
     rule_absent: bool  # the summary has hardly a trace of a plain rule
     held: bool  # each clause stands in the summary, and so does what an answer stood for
-    quoted: bool  # it stands there word for word, and needs no question to be understood
     comparable: bool  # False if the summary is in another language, and nothing else settles it
+
+
+class _Clause(NamedTuple):
+    span: Span
+    size: int  # in terms
+    share: float  # of it that the summary holds
 
 
 class Comparison:
@@ -58,38 +63,34 @@ class Comparison:
 
     def evidence(self, position: int) -> Evidence:
         one = self.spoken[position]
-        shares = {span: self._share(one, span) for span in one.reading.clauses}
-        sizes = {span: len(terms.terms(one.text_of([span]))) for span in shares}
-        meant = [span for span in shares if sizes[span]]
-        clauses = sum(shares[span] * sizes[span] for span in meant) / max(sum(sizes.values()), 1)
-        question = self._question_share(one.reading.question)
+        reading = one.reading
+        clauses = [self._clause(one, span) for span in reading.clauses]
+        clauses = [clause for clause in clauses if clause.size]
+        question = self._question_share(reading.question)
         features = self._features(position, clauses, question)
+        rule_absent, comparable = _lacks_a_rule(reading, clauses), True
+        if self._is_untraceable(position):
+            features["clauses held"] = max(features["clauses held"], _USUAL_CLAUSES)
+            features["pairs held"] = max(features["pairs held"], _USUAL_PAIRS)
+            if not self._quotes_originals:
+                rule_absent = False
+                comparable = bool(_names(one.prose)) or one.chapter < self.chapter
+        return Evidence(
+            features=features,
+            missing=[clause.span for clause in clauses if clause.share < _MISSING],
+            rule_absent=rule_absent,
+            held=_is_held(reading, clauses, question),
+            comparable=comparable,
+        )
 
-        foreign = self._is_foreign(one)
-        gone = [span for span in one.reading.rules if shares[span] < _ABSENT]
-        if any(shares[span] == 1 and sizes[span] > _TERSE for span in shares):
-            gone += [span for span in one.reading.wishes if shares[span] < _ABSENT]
-        comparable = True
-        if foreign and self._quoted_share(position) < _QUOTED:
-            # Words that a translation lacks are no sign of loss, but a name that is gone is one.
-            names = _names(one.prose)
-            if self.summary.has_all(names):
-                features["clauses held"] = max(clauses, _USUAL_CLAUSES)
-                features["pairs held"] = max(features["pairs held"], _USUAL_PAIRS)
-                comparable = bool(names) or features["earlier"] > 0 or self._quotes_originals
-                if not self._quotes_originals:
-                    gone = []
-        missing = [span for span in meant if shares[span] < _MISSING]
-        doubtful = [s for s in meant if shares[s] < _HELD and s not in one.reading.rules]
-        held = bool(meant) and not missing and not doubtful
-        if one.reading.question and sum(sizes.values()) <= _TERSE:
-            held = question >= _HELD
-        quoted = self._quoted_share(position) == 1 and not one.reading.question
-        return Evidence(features, missing, bool(gone), held, quoted, comparable)
+    def quotes(self, position: int) -> bool:
+        """Whether it stands there word for word, and needs no question to be understood."""
+        return self._quoted_share(position) == 1 and not self.spoken[position].reading.question
 
-    def _features(self, position: int, clauses: float, question: float) -> Features:
+    def _features(self, position: int, clauses: list[_Clause], question: float) -> Features:
         one, summary = self.spoken[position], self.summary
-        size = len(terms.terms(one.prose))
+        size = sum(clause.size for clause in clauses)
+        held = sum(clause.share * clause.size for clause in clauses)
         terse = 1 / (1 + size / _TERSE)
         quoted = self._quoted_share(position)
         since = min(len(self.spoken) - 1 - position, 50)
@@ -97,7 +98,7 @@ class Comparison:
             "quoted": math.sqrt(quoted),
             "quoted each time": self._quoted_each_time(one.said),
             "quoted, but an answer": quoted * terse * bool(one.reading.question),
-            "clauses held": clauses,
+            "clauses held": held / max(size, 1),
             "pairs held": math.sqrt(summary.pair_share(one.said.text[:_OPENING])),
             "question held": question * terse,
             "reply held": math.sqrt(summary.pair_share(one.said.reply)),
@@ -110,17 +111,18 @@ class Comparison:
             "summary length": math.log(min(max(len(summary.text), 7000), 25_000) / 13_000),
         }
 
-    def _share(self, one: Spoken, span: Span) -> float:
-        clause = one.text_of([span])
-        quoted = self.summary.quoted_share(clause)
-        if quoted == 1:
-            return 1
-        if span in one.reading.rules:
-            return self.summary.rule_share(clause)
-        return max(quoted, self.summary.passage_share(terms.terms(clause)))
+    def _clause(self, one: Spoken, span: Span) -> _Clause:
+        text = one.text_of([span])
+        wanted = terms.terms(text)
+        share = self.summary.quoted_share(text)
+        if share < 1 and span in one.reading.rules:
+            share = self.summary.rule_share(text)
+        elif share < 1:
+            share = max(share, self.summary.passage_share(wanted))
+        return _Clause(span, len(wanted), share)
 
     def _question_share(self, question: str) -> float:
-        """ "Go with A" is conveyed if what A stood for is."""
+        """A bare "go with A" is conveyed if what A stood for is."""
         parts = map(terms.terms, terms.sentences(question))
         return max((self.summary.passage_share(p) for p in parts if len(p) > 1), default=0)
 
@@ -149,6 +151,13 @@ class Comparison:
             return 0.5
         return sum(quoted) / len(quoted)
 
+    def _is_untraceable(self, position: int) -> bool:
+        """Words that a translation lacks are no sign of loss, though a name that is gone is."""
+        one = self.spoken[position]
+        if self._quoted_share(position) >= _QUOTED or not self._is_foreign(one):
+            return False
+        return self.summary.has_all(_names(one.prose))
+
     def _is_foreign(self, one: Spoken) -> bool:
         # A word or two do not show their language; the question that they answer does.
         return terms.language(f"{one.prose} {one.reading.question}") != self.summary.language
@@ -170,6 +179,24 @@ class Comparison:
         ]
         quoted = sum(self._quoted_share(position) > _QUOTED for position in foreign)
         return quoted >= max(2, len(foreign) / 2)
+
+
+def _lacks_a_rule(reading: Reading, clauses: list[_Clause]) -> bool:
+    """A hedged wish counts as one where the summary quotes the request and leaves just it out."""
+    if any(clause.span in reading.rules and clause.share < _ABSENT for clause in clauses):
+        return True
+    quoted = sum(clause.size for clause in clauses if clause.share == 1)
+    wishes = [clause for clause in clauses if clause.span in reading.wishes]
+    return quoted > _TERSE and any(clause.share == 0 for clause in wishes)
+
+
+def _is_held(reading: Reading, clauses: list[_Clause], question: float) -> bool:
+    if sum(clause.size for clause in clauses) <= _TERSE and not reading.rules:
+        return question >= _HELD and len(terms.terms(reading.question)) > _TERSE
+    for clause in clauses:
+        if clause.share < _MISSING or (clause.share < _HELD and clause.span not in reading.rules):
+            return False
+    return True
 
 
 def _names(text: str) -> set[str]:

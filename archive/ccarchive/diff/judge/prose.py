@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ccarchive.diff.judge import terms
+from ccarchive.diff.judge import cues, terms
 from ccarchive.diff.judge.terms import Span
 from ccarchive.diff.said import start_of
 
@@ -13,14 +13,15 @@ _READ_WHOLE = 6000  # beyond this a prompt is pasted material, and only its ends
 _END = 600
 _MOST_CLAUSES = 60
 _LEAST_LETTERS = 0.6
-_OUTPUT = re.compile(
+_OUTPUT = (
     r"\s*(?:[$>❯⎿│┃|├└╭╰{}<#@+]|//|\[[^\]]*\d|={3}|-{3}|\d{1,4}[-:/]\d\d[-:/]\d"
     r"|at \S+.*:\d|File \".*line \d|Traceback \(|npm (?:ERR|WARN|warn|error|notice)"
     r"|[\w.]*(?:Error|Exception|Warning): |(?:error|warning|fatal|hint|remote)(?:\[\w+\])?: "
     r"|(?:ERROR|WARN|INFO|DEBUG|FAIL|FAILED|PASS)\b|\S+@\S+.*[$%#] |\S+\.\w+:\d+:|\"\w+\": )"
 )
-_NOT_OUTPUT = re.compile(r"\s*(?:#\d|#+ |@\w)")  # an issue's number, a heading, a file mention
-_COLUMNS = re.compile(r"\S {3,}\S.* {3,}\S|\t.*\S\t|[{;]\s*$")
+_NOT_OUTPUT = r"\s*(?:#\d|#+ |@\w)"  # an issue's number, a heading, a file mention
+_SYMBOL = r"[!-@\[-`{-~\u2500-\u259f]"  # digits, punctuation and box drawing
+_COLUMNS = r"\S {3,}\S.* {3,}\S|\t.*\S\t|[{;]\s*$"
 
 
 def spoken_clauses(text: str) -> list[Span]:
@@ -46,13 +47,14 @@ def _clauses(text: str, offset: int) -> list[Span]:
 
 
 def _is_output(line: str) -> bool:
-    if _OUTPUT.match(line) and not _NOT_OUTPUT.match(line):
+    if re.match(_OUTPUT, line) and not re.match(_NOT_OUTPUT, line):
         return True
-    marks = "".join(line.split())
-    if len(marks) < 30:
+    letters = sum(map(str.isalpha, line))
+    symbols = len(re.findall(_SYMBOL, line))
+    if letters + symbols < 30:
         return False
-    letters = sum(map(str.isalpha, marks))
-    return letters < _LEAST_LETTERS * len(marks) or bool(_COLUMNS.search(line[:300]))
+    looks_it = letters < _LEAST_LETTERS * (letters + symbols) or re.search(_COLUMNS, line[:300])
+    return bool(looks_it) and not cues.is_plain_rule(line)
 
 
 def excerpt(text: str, ranked: Sequence[Span], room: int) -> str:

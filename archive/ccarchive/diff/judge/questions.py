@@ -13,7 +13,7 @@ _OPENING = 240
 _TERSE = 3  # a reply with no more terms than this means little on its own
 _LONGEST_PART = 150
 _ANSWERS = frozenset({"assent", "dissent", "pick"})
-_LABEL = re.compile(
+_LABEL = (
     r"^\W*([A-Ea-e1-9])(?:[.,):]|\s*$|(?=[^\x00-\u2fff]))|^\W*([B-E1-9]) "
     r"|(?:[Oo]p[tçcz]\w+|with|for|sur|pour|com|de) \(?([A-E1-9]|[a-e]\W*$)(?![\w']|\.\d)"
     r"|(?<![A-Za-z0-9_'`/#.-])([B-E]|A(?! [a-z]))(?![A-Za-z0-9_'`/+#-])"
@@ -22,7 +22,8 @@ _LABEL = re.compile(
 _OPTION = (
     r"(?im)^[^\w\n]*(?:op[tçcz]\w+ |approach |案|方案)?{label}(?:[案안]|[.):）：、*]| [-–—(:]).*"
 )
-_LISTED = re.compile(_OPTION.format(label="[A-E1-9]"))
+_HEADING = r"(?m)^(?:#+ .+|\*\*[^*\n]+\*\*:?)$"
+_LISTED = _OPTION.format(label="[A-E1-9]")
 
 
 def question(said: Said) -> str:
@@ -39,26 +40,37 @@ def question(said: Said) -> str:
         return ""
     if len(asked) > 1 and len(re.findall(r"(?<!\S)\(?[1-9][.)] ", said.text)) > 1:
         parts = asked[-3:]  # numbered answers to several questions
+    elif asked and not option and len(terms.terms(asked[-1])) <= 1:
+        parts = [_subject(said.asked), asked[-1]]
     else:
         parts = [*asked[-1:], option]
     return " ".join(_part(part, _LONGEST_PART) for part in dict.fromkeys(parts) if part)
 
 
+def _subject(reply: str) -> str:
+    """What "Does this look right?" is about: the last heading, or else the last statement."""
+    headings = re.findall(_HEADING, terms.without_code(reply))
+    if headings:
+        return f"{headings[-1].replace('**', '').strip('# :')}:"
+    statements = [sentence for sentence in terms.sentences(reply) if not asks(sentence)]
+    return "".join(statements[-1:]).replace("**", "").lstrip("-* ")
+
+
 def questions_in(reply: str) -> list[str]:
     """The questions that a reply ends with."""
-    if "?" not in reply and "？" not in reply:
+    if "?" not in reply and reply.isascii():
         return []
     closing = terms.sentences(reply)[-12:]
     return [sentence.replace("**", "") for sentence in closing if asks(sentence)]
 
 
 def options_in(reply: str) -> int:
-    return len(_LISTED.findall(reply))
+    return len(re.findall(_LISTED, reply))
 
 
 def label_in(reply: str) -> str:
     """The B of "go with B"."""
-    match = _LABEL.search(reply[:_OPENING])
+    match = re.search(_LABEL, reply[:_OPENING])
     if not match or not match.lastindex:
         return ""
     return match[match.lastindex][0]

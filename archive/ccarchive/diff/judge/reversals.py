@@ -9,6 +9,7 @@ from ccarchive.diff.judge import terms
 from ccarchive.diff.judge.evidence import Spoken
 
 _NEAREST = 8  # of the later reversals that have a term; this keeps the cost linear
+_MOST_CHECKED = 100  # of the likeliest decisions
 _OPENING = 480
 
 
@@ -16,9 +17,11 @@ def reversals(spoken: Sequence[Spoken]) -> dict[int, int]:
     """For the position of each message that no longer stands, that of the one that ended it."""
     later: dict[str, deque[int]] = {}
     found = {}
+    weights = sorted((one.reading.weight for one in spoken), reverse=True)
+    least = min(weights[:_MOST_CHECKED], default=0)
     for position in reversed(range(len(spoken))):
         one = spoken[position]
-        if later:
+        if later and one.reading.weight >= least:
             clauses = one.reading.rules or one.reading.clauses
             enders = [_ender(one.text_of([span]), later, spoken) for span in clauses]
             if enders and all(enders):
@@ -39,7 +42,7 @@ def _ender(clause: str, later: dict[str, deque[int]], spoken: Sequence[Spoken]) 
     for term in sorted(own):
         shared.update(later.get(term, ()))
     for position, count in shared.most_common():
-        replaces = bool(spoken[position].reading.rules) or len(own) == 1
+        replaces = bool(spoken[position].reading.rules) and len(own) > 1
         if count >= len(own) / 2 and (count > 1 or replaces):
             return position
     return 0

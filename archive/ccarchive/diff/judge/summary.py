@@ -17,7 +17,7 @@ from ccarchive.diff.judge import cues, terms
 
 _PASSAGE_LENGTH = 300
 _PIECE = 12  # bytes: shorter than this, a likeness is chance
-_MOST_PIECES = 40
+_MOST_PIECES, _MOST_PASSAGES = 40, 5
 _PREAMBLE = re.compile(
     r"\AThis session is being continued.*?\n|\nIf you need specific details.*", re.S
 )
@@ -28,7 +28,7 @@ class Summary:
         """`kept` is the talk that stayed in the context word for word."""
         self.own = _PREAMBLE.sub("", summary)
         self.text = "\n".join([self.own, *kept])
-        self._squeezed = terms.squeeze(self.text).encode()
+        self._forbidding: dict[int, set[str]] = {}
 
     def quoted_share(self, text: str) -> float:
         """How much of a text stands in the summary, whatever its spacing and punctuation."""
@@ -38,7 +38,7 @@ class Summary:
             return float(self.times_quoted(squeezed) > 0)
         last = len(encoded) - _PIECE
         starts = [*range(0, last, max(4, last // _MOST_PIECES)), last]
-        found = sum(encoded[start : start + _PIECE] in self._squeezed for start in starts)
+        found = sum(encoded[start : start + _PIECE] in self._pieces for start in starts)
         return found / len(starts)
 
     def times_quoted(self, squeezed: str) -> int:
@@ -54,7 +54,7 @@ class Summary:
 
     def pair_share(self, text: str) -> float:
         """How many of the text's neighbouring terms are neighbours in the summary too."""
-        wanted = _neighbours(terms.terms_in_order(text))
+        wanted = set(pairwise(terms.terms_in_order(text)))
         return len(wanted & self._pairs) / max(len(wanted), 1)
 
     def rule_share(self, rule: str) -> float:
@@ -63,7 +63,7 @@ class Summary:
         figures = [term for term in wanted if term.isdigit() and len(term) > 1]
         forbids = "forbid" in cues.cues_in(rule)
         shares = self._shares(wanted)
-        for index in sorted(shares, key=shares.__getitem__, reverse=True)[:10]:
+        for index in sorted(shares, key=shares.__getitem__, reverse=True)[:_MOST_PASSAGES]:
             has_figures = all(index in self._places.get(figure, ()) for figure in figures)
             if has_figures and (not forbids or self._forbids(index, wanted)):
                 return shares[index]
@@ -84,13 +84,19 @@ class Summary:
         return shares
 
     def _forbids(self, index: int, wanted: set[str]) -> bool:
-        return any(
-            "negation" in cues.cues_in(sentence) and terms.terms(sentence) & wanted
-            for sentence in terms.sentences(self._passages[index])
-        )
+        if index not in self._forbidding:
+            sentences = terms.sentences(self._passages[index])
+            negated = [sentence for sentence in sentences if "negation" in cues.cues_in(sentence)]
+            self._forbidding[index] = terms.terms(" ".join(negated))
+        return bool(self._forbidding[index] & wanted)
 
     def _weight(self, term: str) -> float:
         return math.log(1 + (len(self._passages) + 20) / (2 + len(self._places.get(term, ()))))
+
+    @cached_property
+    def _pieces(self) -> set[bytes]:
+        squeezed = terms.squeeze(self.text).encode()
+        return {squeezed[start : start + _PIECE] for start in range(len(squeezed))}
 
     @cached_property
     def _passages(self) -> list[str]:
@@ -106,7 +112,7 @@ class Summary:
         return found
 
     @cached_property
-    def _terms(self) -> list[list[str]]:
+    def _terms(self) -> list[tuple[str, ...]]:
         return [terms.terms_in_order(passage) for passage in self._passages]
 
     @cached_property
@@ -119,14 +125,10 @@ class Summary:
 
     @cached_property
     def _pairs(self) -> set[tuple[str, str]]:
-        return set().union(*map(_neighbours, self._terms))
+        return set().union(*map(pairwise, self._terms))
 
     @cached_property
     def _quotations(self) -> Counter[str]:
         quoted = re.findall(r'(?=["“「«\']([^"”」»\n]{1,40}?)["”」»\'](?!\w))', self.text)
         listed = re.findall(r'(?m)^[^\w\n"]*(?:\d+[.)] )?([^"\n]{1,40})$', self.text)
         return Counter(filter(None, map(terms.squeeze, quoted + listed)))
-
-
-def _neighbours(ordered: list[str]) -> set[tuple[str, str]]:
-    return set(pairwise(ordered))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 from ccarchive.base.text import CJK
 
@@ -109,11 +110,9 @@ def terms(text: str) -> set[str]:
     return set(terms_in_order(text))
 
 
-def terms_in_order(text: str) -> list[str]:
-    found: list[str] = []
-    for word in words(text):
-        found += _terms_of(word)
-    return found
+@lru_cache(maxsize=1 << 12)
+def terms_in_order(text: str) -> tuple[str, ...]:
+    return tuple(chain.from_iterable(map(_terms_of, words(text))))
 
 
 def is_cjk(word: str) -> bool:

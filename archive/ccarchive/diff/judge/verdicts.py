@@ -20,7 +20,6 @@ class Verdict(NamedTuple):
     score: float  # the chance that it is also a decision that still stands
     missing: list[Span]  # the most binding first
     is_rule: bool  # it reads as a decision in so many words, whatever the score
-    quoted: bool
     comparable: bool
 
 
@@ -48,6 +47,5 @@ def verdict(comparison: Comparison, position: int, weight: float, model: Model) 
         score=score,
         missing=evidence.missing or reading.clauses,
         is_rule=weight > 0 and (evidence.rule_absent or bool(reading.rules)),
-        quoted=evidence.quoted,
         comparable=evidence.comparable,
     )
