@@ -34,7 +34,7 @@ def _run(arguments: list[str]) -> int:
         return 0
     from ccarchive.hooks import dispatch
 
-    return dispatch.run(received, *arguments[:3])
+    return dispatch.run(received, *arguments[:2])
 
 
 def _read_input() -> bytes:

@@ -66,11 +66,12 @@ def test_awkward_paths_and_the_payload_reach_the_hook(run, tmp_path):
 def test_status_2_never_gets_out(run, tmp_path):
     failing = program(tmp_path / "bin", "ccarchive-hook", "#!/bin/sh\nexit 2\n")
     assert run(windows_line("PreCompact", tmp_path, failing), tmp_path / "bin") == (1, {})
-    assert run(hook_lines.by_name("plugin", "PreCompact"), tmp_path / "bin") == (1, {})
+    assert run(hook_lines.by_name("plugin", "PreCompact"), tmp_path / "bin") == (0, {})
 
 
-def test_when_the_python_is_gone_path_stands_in_or_the_start_names_the_cure(run, tmp_path):
+def test_when_the_python_is_gone_path_stands_in_or_the_start_names_the_cure(run, machine, tmp_path):
     line = windows_line("SessionStart", tmp_path, str(tmp_path / "gone" / "python"))
+    (machine.config / "ccarchive-home").write_text(str(tmp_path))
     assert run(line, BIN) == (0, {"home": str(tmp_path), "route": "fallback"})
     assert run(line) == (0, {"systemMessage": hook_lines.REINSTALL_ADVICE})
 
@@ -84,7 +85,10 @@ def test_a_missing_or_broken_program_is_named_at_the_start_only(run, tmp_path):
 
 
 def test_the_powershell_half_has_nothing_that_version_5_lacks():
-    for line in (windows_line("SessionStart", "h", "p"), hook_lines.by_name("plugin", "Stop")):
+    for line in (
+        windows_line("SessionStart", "h", "p"),
+        hook_lines.by_name("plugin", "SessionStart"),
+    ):
         assert not {"||", "&&", "??", "?"} & set(line.partition("#>")[2].split())
 
 
@@ -122,3 +126,10 @@ def test_a_trial_gives_the_home_or_the_reason(tmp_path, monkeypatch):
     assert trial.run(sound) == trial.Trial(home=str(tmp_path))
     gone = hook_lines.by_interpreter("user", "SessionStart", str(tmp_path), "-I", "/gone/python")
     assert "/gone/python" in trial.run(gone).failure
+
+
+def test_every_line_is_recognised_and_the_users_own_are_not():
+    released = "if command -v ccarchive-hook >/dev/null; then ccarchive-hook project || exit 1; fi"
+    lines = [hook_lines.by_name("project", event) for event in ("SessionStart", "PreCompact")]
+    assert all(map(hook_lines.is_ours, [released, *lines, windows_line("Stop", "h", "p")]))
+    assert not any(map(hook_lines.is_ours, ["ccarchive sync", "echo ccarchive-hook project"]))

@@ -40,7 +40,6 @@ def test_one_line_follows_each_compaction_and_by_default_none_is_refused(lab):
     terminal.enter("/compact")
     terminal.wait_for(NOTICE)
     terminal.wait_until_idle()
-    assert "PreCompact [ccarchive] completed" in terminal.words
     assert re.search(rf'{NOTICE}\n +Gave back \d things? you said: "Build .*"\n', terminal.screen)
     assert any(line.endswith(f"says: {NOTICE}") for line in terminal.screen.splitlines())
     terminal.say("Go on", reply("MK_three"))

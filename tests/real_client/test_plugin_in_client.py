@@ -126,3 +126,4 @@ def test_without_the_program_it_says_how_to_get_it_and_blocks_nothing(new_lab):
     lab.say("MK_after")
     assert "MK_summary1" in lab.api.last.markers
     assert "pipx install" in told(lab)[0]
+    assert not any("not found" in request.text for request in lab.api.requests)

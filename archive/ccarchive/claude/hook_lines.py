@@ -1,7 +1,8 @@
 """The shell line of a hook.
 
 Exit status 2 would block the user, and a shell or Python can give it for reasons of their own. So
-every line ends in status 0 or 1, and a hook refuses through JSON.
+every line ends in status 0 or 1, and a hook refuses through JSON. Claude Code prints the lines of
+the compaction hooks after each /compact, so those are kept short.
 
 A line that cannot start ccarchive says so at the start of a session, which is the only hook whose
 message the user always sees.
@@ -42,17 +43,16 @@ def by_interpreter(
     if event == "SessionStart":
         failure = _say(REINSTALL_ADVICE)
 
-    place = shlex.quote(home)
+    # The stand-in finds the home by the note that `install` leaves, which keeps the line short.
     posix = (
-        f"{shlex.quote(python)} {module} {place}"
-        f" || {_PROGRAM} {scope} {place} {FALLBACK} 2>/dev/null || {failure}"
+        f"{shlex.quote(python)} {module} {shlex.quote(home)}"
+        f" || {_PROGRAM} {FALLBACK}:{scope} 2>/dev/null || {failure}"
     )
     if not on_windows:
         return posix
-    place = _powershell_word(home)
     attempts = [
-        _attempt(f"& {_powershell_word(python)} {module} {place}"),
-        _attempt(f"{_PROGRAM} {scope} {place} {FALLBACK}"),
+        _attempt(f"& {_powershell_word(python)} {module} {_powershell_word(home)}"),
+        _attempt(f"{_PROGRAM} {FALLBACK}:{scope}"),
     ]
     return _for_both_shells(posix, "; ".join([*attempts, _finally(failure)]))
 
@@ -60,20 +60,18 @@ def by_interpreter(
 def by_name(scope: str, event: str) -> str:
     """For the plugin and a project's shared settings, which reach machines of every kind, and
     people who have no ccarchive."""
-    failure, missing = "exit 1", "exit 0"
-    if event == "SessionStart":
-        failure = missing = _say(INSTALL_ADVICE)
     run = f"{_PROGRAM} {scope}"
-    posix = f"if command -v {_PROGRAM} >/dev/null; then {run} || {failure}; else {missing}; fi"
-    powershell = (
-        f"if (Get-Command {_PROGRAM} -ErrorAction Ignore) "
-        f"{{ {_attempt(run)}; {_finally(failure)} }}; {_finally(missing)}"
-    )
-    return _for_both_shells(posix, powershell)
+    if event != "SessionStart":
+        return f"{run}; exit 0"  # the same in both shells; SessionStart reports what failed
+    advice = _say(INSTALL_ADVICE)
+    return _for_both_shells(f"{run} || {advice}", f"{_attempt(run)}; {_finally(advice)}")
 
 
 def is_ours(line: str) -> bool:
-    return " -m ccarchive.hook " in line or f"; then {_PROGRAM} " in line
+    """Also as earlier versions wrote it."""
+    return bool(
+        re.search(rf" -m ccarchive\.hook |(^|; |; then ){_PROGRAM} (project|plugin)\b", line)
+    )
 
 
 def _for_both_shells(posix: str, powershell: str) -> str:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 TRIAL = "ccarchive-trial"  # the event with which `doctor` tries a hook line
-FALLBACK = "fallback"  # the argument with which a hook line tries the ccarchive on PATH
+FALLBACK = "fallback"  # marks the scope when a hook line tries the ccarchive on PATH
 _ATTENDED_ENTRY_POINTS = ("cli", "claude-vscode", "claude-desktop")
 
 

@@ -46,13 +46,8 @@ def hooks(
     """For each event, the group that goes into a settings file's `hooks`."""
     groups: dict[str, Any] = {}
     for event, timeout in events.items():
-        hook = {
-            "type": "command",
-            "command": command(scope, event, home, isolation),
-            "timeout": timeout,
-            "statusMessage": "ccarchive",  # shown in place of the line, as after each /compact
-        }
-        groups[event] = {"hooks": [hook]}
+        line = command(scope, event, home, isolation)
+        groups[event] = {"hooks": [{"type": "command", "command": line, "timeout": timeout}]}
         if event in _MATCHERS:
             groups[event] = {"matcher": _MATCHERS[event], **groups[event]}
     return groups

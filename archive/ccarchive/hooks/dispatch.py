@@ -25,11 +25,13 @@ _HANDLERS = {
 }
 
 
-def run(received: bytes, scope: str = "user", installed_with: str = "", route: str = "") -> int:
-    """Returns the exit status. `route` is "fallback" if the hook's own Python has failed."""
-    parsed = payload.parse(received)
+def run(received: bytes, scope: str = "user", installed_with: str = "") -> int:
+    """Returns the exit status. A scope such as fallback:user means that the hook's own Python
+    has failed, and this is the ccarchive on PATH."""
+    route, _, scope = scope.rpartition(":")
     if route == payload.FALLBACK and not received:
         return 1  # that Python did run: it read the payload, and has reported its own failure
+    parsed = payload.parse(received)
     call = Call(Home.find(installed_with), scope, parsed or payload.Payload({}))
     if call.payload.event == payload.TRIAL:
         __import__("ccarchive.sessions.capture")

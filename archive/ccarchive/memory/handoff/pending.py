@@ -62,9 +62,9 @@ def _is_open(question: str, later: list[Said]) -> bool:
 
 
 def _is_aside(said: Said) -> bool:
-    """It puts the matter off, or only asks something that sets no work going."""
+    """It got no reply, puts the matter off, or only asks something that sets no work going."""
     opening = said.text[:_READ]
-    if "defer" in cues.cues_in(opening):
+    if not (said.reply or said.tools) or "defer" in cues.cues_in(opening):
         return True
     return all(map(cues.asks, terms.sentences(opening))) and _LOOKING.issuperset(said.tools)
 
