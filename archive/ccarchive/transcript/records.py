@@ -79,12 +79,6 @@ class Record:
         vars(self).update(fields)
 
     @property
-    def words(self) -> list[Words]:
-        if self.plan:
-            return [*self.said, Words("plan", self.plan)]
-        return list(self.said)
-
-    @property
     def pasted(self) -> str:
         """What the user pasted into a prompt: shown to the model, but not said."""
         if self.kind != "user":

@@ -15,7 +15,7 @@ _SHORT_LINE = 2048
 _UUID = b'"uuid":'
 _RECENT_RECORDS = 2000
 # Words that steer any session, and so tell none from another.
-_STEERING = """
+_STEERING_WORDS = """
     a about again ahead all also an and any are at be begin branch but can carry change changes
     check claude commit committed continue could did do done everything file first fix fixes for
     from get go good great handoff have hello help here hey hi how i if in is it item its just keep
@@ -24,6 +24,7 @@ _STEERING = """
     step task tasks thank thanks that the them then there these things this to try up us was we
     were what where will with work working would yeah yes you your
 """
+_STEERING = frozenset(_STEERING_WORDS.split())
 
 
 class Title:
@@ -100,7 +101,7 @@ def is_vague(text: str) -> bool:
 
 def substance(text: str) -> int:
     """How many words name a subject. In scripts without spaces, four characters count as one."""
-    words = set(re.findall(r"\w+", text.lower())).difference(_STEERING.split())
+    words = set(re.findall(r"\w+", text.lower())) - _STEERING
     return sum(max((width(word) - len(word)) // 4, 1) for word in words)
 
 

@@ -9,10 +9,17 @@ from ccarchive.recovery.files import heredocs
 from ccarchive.recovery.files.forms import with_lf
 from ccarchive.recovery.files.patches import Hunk, Replacement
 from ccarchive.recovery.files.places import absolute
+from ccarchive.recovery.files.sightings import Sighting
 from ccarchive.transcript import content
 from ccarchive.transcript.lines import Json, items, mapping, number, string
 
 _ORIGINAL_FIELDS = ("originalFile", "originalFileContents", "original_file")
+_TELLING_FIELDS = {
+    "oldString": "Edit",
+    "edits": "MultiEdit",
+    "updated_file": "NotebookEdit",
+    "file": "Read",
+}
 _NUMBERED_LINE = r"(?m)^ *(\d{1,9})(?:[\t→]|$)(.*)$"
 _READ_LIMIT = 2000  # of the lines in one Read, and in older versions of the length of each
 
@@ -27,22 +34,17 @@ class Change:
     created: bool = False
 
 
-@dataclass(frozen=True)
-class Sighting:
-    """Some or all lines of a file as the model was shown them: with LF, and no byte order mark."""
-
-    path: str
-    lines: dict[int, str]
-    total: int | None = None
-
-    @property
-    def whole(self) -> str | None:
-        if len(self.lines) != self.total or 1 not in self.lines:
-            return None
-        return "\n".join(self.lines.values())
-
-
 Event = Change | Sighting
+
+
+def tool_of(call: Json, record: Json) -> str:
+    """A result may be written before its call, or the call's line be torn."""
+    if call.get("name"):
+        return string(call["name"])
+    outcome = mapping(record.get("toolUseResult"))
+    if "structuredPatch" in outcome and "content" in outcome:
+        return "Write"
+    return next((tool for field, tool in _TELLING_FIELDS.items() if field in outcome), "")
 
 
 def of_call(call: Json, result: Json, record: Json) -> list[Event]:
@@ -52,11 +54,12 @@ def of_call(call: Json, result: Json, record: Json) -> list[Event]:
     """
     if result.get("is_error"):
         return []
-    tool, given = string(call.get("name")), mapping(call.get("input"))
+    tool, given = tool_of(call, record), mapping(call.get("input"))
     outcome, folder = mapping(record.get("toolUseResult")), string(call.get("cwd"))
     if tool == "Bash":
         return _shell(given, outcome, folder)
     named = outcome.get("filePath") or given.get("file_path") or given.get("notebook_path")
+    named = named or outcome.get("notebook_path") or mapping(outcome.get("file")).get("filePath")
     if not string(named):
         return []
     path = absolute(string(named), folder)
@@ -82,7 +85,9 @@ def of_attachment(attachment: Json) -> list[Event]:
     if attachment.get("type") == "file":
         return _from_details(path, mapping(attachment.get("content")))
     if attachment.get("type") == "edited_text_file":
-        return [Sighting(path, _numbered(string(attachment.get("snippet"))))]
+        snippet = string(attachment.get("snippet"))
+        is_cut = snippet.rstrip().endswith("truncated] ...")
+        return [Sighting(path, _numbered(snippet), shows_all_changes=not is_cut)]
     return []
 
 

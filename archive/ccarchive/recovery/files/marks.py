@@ -102,6 +102,7 @@ class _Scanner:
         self.seen: set[tuple[str, str, str]] = set()
         self.commands = 0
         self._backups: set[backups.Backup] = set()
+        self._early: dict[str, tuple[Json, Json, Place]] = {}  # results that await their calls
         self._calls: dict[str, tuple[Json, Place]] = {}
 
     def read(self, data: Json, place: Place) -> None:
@@ -120,17 +121,31 @@ class _Scanner:
 
     def _read_calls(self, data: Json, place: Place) -> None:
         for call in call_blocks(data):
-            self._calls[string(call.get("id"))] = (call, place)
+            call_id = string(call.get("id"))
             if call.get("name") not in _HARMLESS_TOOLS:
                 self.commands += 1
+            if call_id not in self._early:
+                self._calls[call_id] = (call, place)
+                continue
+            result, record, result_place = self._early.pop(call_id)
+            if not events.tool_of({}, record):  # or else it was read without its call
+                self._read_exchange(call, place, result, record, result_place)
 
     def _read_results(self, data: Json, place: Place) -> None:
         for result in lines.blocks(data):
+            if result.get("type") != "tool_result":
+                continue
             call_id = string(result.get("tool_use_id"))
-            if call_id in self._calls and result.get("type") == "tool_result":
-                call, call_place = self._calls.pop(call_id)
-                for event in events.of_call(call, result, data):
-                    self._add(event, data, call, place, call_place)
+            if call_id not in self._calls:
+                self._early[call_id] = (result, data, place)
+            call, call_place = self._calls.pop(call_id, ({"id": call_id}, place))
+            self._read_exchange(call, call_place, result, data, place)
+
+    def _read_exchange(
+        self, call: Json, call_place: Place, result: Json, record: Json, place: Place
+    ) -> None:
+        for event in events.of_call(call, result, record):
+            self._add(event, record, call, place, call_place)
 
     def _add(self, event: Event, data: Json, call: Json, result: Place, made: Place) -> None:
         changes = stands_alone = False
@@ -139,7 +154,7 @@ class _Scanner:
             stands_alone = event.after is not None or event.before is not None or event.created
         else:
             substance = "\n".join(event.lines.values())
-        tool, identity = string(call.get("name")), _identity(string(call.get("id")), substance)
+        tool, identity = events.tool_of(call, data), _identity(string(call.get("id")), substance)
         copied = "forkedFrom" in data or data.get("sessionId") != self._session
         self._keep(
             Mark(
@@ -177,8 +192,7 @@ class _Scanner:
         said = [words for words in speech.said(data) if words.route != "answer"]
         text = " ".join(words.text for words in said) or titles.heading(speech.approved_plan(data))
         if text:
-            opens_turn = not self._calls and "toolUseResult" not in data
-            opens_turn = opens_turn and [words.route for words in said] == ["prompt"]
+            opens_turn = [words.route for words in said] == ["prompt"] and not self._calls
             request = Request(place, shorten(text, _REQUEST_WIDTH), self.commands, opens_turn)
             self.requests.append(request)
 

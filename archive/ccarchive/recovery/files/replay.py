@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from ccarchive.recovery.files import forms, patches
-from ccarchive.recovery.files.events import Change, Event, Sighting
+from ccarchive.recovery.files import forms, patches, sightings
+from ccarchive.recovery.files.events import Change, Event
 from ccarchive.recovery.files.forms import Content, as_read, with_lf
 from ccarchive.recovery.files.marks import Place
 from ccarchive.recovery.files.patches import Hunk
+from ccarchive.recovery.files.sightings import Sighting
 from ccarchive.recovery.files.steps import Step
 
 Source = Literal["recorded", "replayed", "unknown"]
@@ -31,6 +32,7 @@ class Replay:
         """`form` is any backup of the file: it shows the line ends until something better does."""
         self.states: list[State] = []
         self._current: Content | None = None
+        self._outdated: Content | None = None  # until the outside change to it has been seen
         self._form = form
         self._backup: Step | None = None  # that holds the current content
 
@@ -53,15 +55,23 @@ class Replay:
         self._backup = step
 
     def _sighting(self, step: Step, sighting: Sighting) -> None:
-        if self._current and _agrees(as_read(self._current.text), sighting):
+        if self._current and sightings.agrees(as_read(self._current.text), sighting):
             return
-        whole = sighting.whole
-        if whole is None:
-            self._current = self._backup = None
+        if sighting.whole is not None:
+            self._found(step, step.mark.result, step.mark.tool, self._from_read(sighting.whole))
             return
+        self._outdated = self._current or self._outdated
+        self._current = self._backup = None
+        if self._outdated:
+            text = as_read(self._outdated.text)
+            mended = sightings.mended(text, sighting)
+            if mended is not None and mended != text:
+                self._current = self._from_read(mended)
+
+    def _from_read(self, text: str) -> Content:
         if self._form and self._form.text.startswith(forms.BOM):
-            whole = forms.BOM + whole
-        self._found(step, step.mark.result, step.mark.tool, forms.in_form_of(whole, self._form))
+            text = forms.BOM + text
+        return forms.in_form_of(text, self._form)
 
     def _change(self, step: Step, change: Change) -> None:
         base, is_direct = self._base(step, change)
@@ -75,7 +85,7 @@ class Replay:
         self.states.append(
             State(step, mark.result, mark.tool, source, content, base, hunks, form_known)
         )
-        self._current, self._backup = content, None
+        self._current, self._outdated, self._backup = content, None, None
 
     def _outcome(
         self, step: Step, change: Change, base: str | None, is_direct: bool
@@ -142,10 +152,3 @@ class Replay:
     def _reads_as_last(self, text: str) -> bool:
         last = self._last_content()
         return last is not None and as_read(last.text) == as_read(text)
-
-
-def _agrees(text: str, sighting: Sighting) -> bool:
-    lines = text.split("\n")
-    if sighting.total not in (None, len(lines)):
-        return False
-    return all(lines[number - 1 : number] == [line] for number, line in sighting.lines.items())
