@@ -1,5 +1,7 @@
+import json
 import shutil
 import unicodedata
+from datetime import UTC, datetime
 
 import pytest
 
@@ -40,8 +42,7 @@ def test_a_new_project_in_the_old_folder_has_only_its_own_sessions(installed):
     new = installed.project.rename(installed.root / "new-name")
     repository(installed.project)
     assert listed(installed, new) == {before.id}
-    after = installed.session()
-    after.time = after.time.now(after.time.tzinfo)
+    after = installed.session(start=datetime.now(UTC))
     after.turn("A fresh start")
     assert listed(installed, installed.project) == {after.id}
     assert listed(installed, new) == {before.id}
@@ -132,3 +133,25 @@ def test_a_fork_by_the_agent_sdk_shares_a_mark_with_its_original(machine):
     machine.run("snapshot", "--all")
     preview = machine.out("forget", original.id, "--dry-run")
     assert fork.id in preview.partition("stay")[2]
+
+
+def test_forgetting_or_excluding_the_new_project_spares_the_one_that_moved_out(installed):
+    before = talk(installed, repository(installed.project))
+    installed.run("snapshot", "--all")
+    new = installed.project.rename(installed.root / "new-name")
+    assert listed(installed, new) == {before.id}
+    repository(installed.project)
+    installed.session(start=datetime.now(UTC)).turn("A fresh start")
+    installed.run("forget", "--project", ".", "--yes")
+    installed.run("config", "add", "exclude", ".")
+    later = talk(installed, new)
+    assert listed(installed, new) == {before.id, later.id}
+
+
+def test_an_excluded_subfolder_moves_with_its_project(installed):
+    old = repository(installed.root / "shop")
+    talk(installed, old)
+    installed.run("config", "add", "exclude", old / "payroll")
+    new = copy_and_delete(old, installed.root / "store")
+    installed.run("moved", old, new)
+    assert str(new / "payroll") in json.loads(installed.out("config", "get", "exclude"))

@@ -172,3 +172,17 @@ class TestSelecting:
         machine.run("snapshot", "--all")
         with pytest.raises(AmbiguousError):
             select("docs")
+
+
+def test_an_exclusion_that_followed_a_clone_can_be_seen_and_lifted(installed):
+    private = repository(installed.root / "private", "https://example.com/me/app")
+    installed.run("config", "add", "exclude", private)
+    clone = shutil.copytree(private, installed.root / "clone")
+    private.rename(installed.root / "out-of-sight")
+    session = talk(installed, clone)
+    installed.run("snapshot", "--all")
+    assert archived(installed) == set()
+    assert "This folder is excluded" in installed.out("doctor", cwd=clone)
+    installed.run("config", "remove", "exclude", clone)
+    installed.run("snapshot", "--all")
+    assert archived(installed) == {session.id}

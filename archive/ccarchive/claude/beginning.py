@@ -7,13 +7,15 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import BinaryIO, NamedTuple
+from functools import cache
+from io import BufferedReader
+from typing import NamedTuple
 
 from ccarchive.base import system
 from ccarchive.base.long_paths import reachable
 from ccarchive.claude import slugs
 
-_PEEK = 1 << 16
+_FIRST_PEEK, _PEEK = 1 << 14, 1 << 16
 _OVERLAP = 4096
 _LONGEST_LINE = 32 << 20
 _PLAN = rb'plans(?:/|\\\\)([^"/\\\s]{1,200}\.md)'
@@ -69,11 +71,11 @@ def shared_names(transcript: str) -> set[str]:
     return names
 
 
-def _from_head(file: BinaryIO) -> Beginning:
+def _from_head(file: BufferedReader) -> Beginning:
     found = Beginning()
     block = b""
     while not found.launch:
-        more = file.read(_PEEK)
+        more = file.read1(_FIRST_PEEK)
         if not more:
             break
         block = block[-_OVERLAP:] + more
@@ -98,8 +100,15 @@ def _first(key: str, block: bytes) -> str:
 
 
 def _values(key: str, block: bytes) -> Iterator[str]:
-    for match in re.finditer(rb'"%s": ?("(?:[^"\\\n]|\\.){1,2000}")' % key.encode(), block):
+    for match in _field(key).finditer(block):
         with suppress(ValueError):
-            value = json.loads(match[1])
+            value = match[1].decode()
+            if "\\" in value:
+                value = json.loads(f'"{value}"')
             if not _CONTROL.search(value):
                 yield value
+
+
+@cache
+def _field(key: str) -> re.Pattern[bytes]:
+    return re.compile(rb'"%s": ?"((?:[^"\\\n]{1,2000}+|\\.){1,500}+)"' % key.encode())

@@ -16,6 +16,7 @@ from ccarchive.claude.beginning import Beginning, beginning, shared_names
 from ccarchive.claude.sides import (
     config_of,
     is_side_name,
+    named_task_lists,
     readable,
     session_of,
     side_files,
@@ -32,6 +33,7 @@ __all__ = [
     "is_side_name",
     "is_transcript",
     "locate",
+    "named_task_lists",
     "readable",
     "session_of",
     "shared_names",

@@ -63,6 +63,14 @@ def side_files(transcript: str, plans: Iterable[str] = (), held: str = "") -> di
     return found
 
 
+def named_task_lists(session: str) -> list[str]:
+    """A list that the user has named shows only in the environment of the session's hooks."""
+    name = os.environ.get("CLAUDE_CODE_TASK_LIST_ID")
+    if name and os.environ.get("CLAUDE_CODE_SESSION_ID") == session:
+        return [re.sub("[^A-Za-z0-9_-]", "-", name) + "/"]
+    return []
+
+
 def readable(live: str, held: str) -> str:
     """The held twin, which no cleanup can take away, unless the live file has changed since."""
     live, held = reachable(live), reachable(held)

@@ -40,7 +40,11 @@ def set_(key: str, values: tuple[str, ...]) -> None:
 
     A list is given as several values, and replaces the old list; '[]' empties it.
     """
-    _change(key, config_edit.parsed(key, list(values)))
+    before = config.load(Home.find())["exclude"]
+    after = _change(key, config_edit.parsed(key, list(values)))["exclude"]
+    dropped = [pattern for pattern in before if pattern not in after]
+    if dropped:
+        note(f"No longer excluded: {', '.join(dropped)}. `config add` keeps what is there.")
 
 
 @command.command("add")
@@ -59,7 +63,7 @@ def remove(key: str, values: tuple[str, ...]) -> None:
     _change(key, config_edit.removed(config.load(Home.find()).checked(), key, list(values)))
 
 
-def _change(key: str, value: object) -> None:
+def _change(key: str, value: object) -> Config:
     # `config get` starts in half the time without these.
     from ccarchive.claude import wiring
     from ccarchive.upkeep import install
@@ -77,14 +81,12 @@ def _change(key: str, value: object) -> None:
     if settings and settings.changed:
         settings.save()
         note(f"Updated the hooks in {settings.path}. Open sessions may need a restart.")
+    return after
 
 
 def _report_exclusions(home: Home, before: Config, after: Config) -> None:
     from ccarchive.upkeep import history  # as above
 
-    dropped = [pattern for pattern in before["exclude"] if pattern not in after["exclude"]]
-    if dropped:
-        note(f"No longer excluded: {', '.join(dropped)}. `config add` keeps what is there.")
     added = [pattern for pattern in after["exclude"] if pattern not in before["exclude"]]
     for effect in history.exclude_from_now(home, added):
         if effect.archived:

@@ -22,6 +22,7 @@ from ccarchive.upkeep import forget, pack
 
 _LONGEST_WAIT = 20.0
 _MOST_FAILURES = 5
+_MANY = 20
 _SETTLE = 0.3
 _FOREVER = float("inf")
 
@@ -107,6 +108,8 @@ def _tidy(home: Home, imported: list[str]) -> None:
     if imported:
         from ccarchive.upkeep import prepare  # late: most starts import nothing
 
+        if len(imported) >= _MANY:
+            pack.run(home)  # due or not, it fills the cache that keeps `forget` fast
         prepare.run(home, imported)
 
 

@@ -26,7 +26,7 @@ class Due(NamedTuple):
     held: str = ""
     modified: float = 0
     mark: str | None = None
-    start: folders.Beginning | None = None  # none if the file cannot be read or judged
+    start: folders.Beginning | None = None  # none if it was not, or could not be, read
     place: Place | None = None
 
 
@@ -40,8 +40,14 @@ class Examination:
         self._clients = {coverage.client for coverage in policy.coverage}
         self._is_in_project = cache(self._belongs)
         self._other_projects_folders: set[str] = set()
+        self._taken_unread: set[str] = set()
         self.due: list[Due] = []
         self.left_out: list[tuple[Place, Verdict]] = []
+
+    def leave_reading_to_capture(self) -> None:
+        """Where every verdict is known beforehand. An import then reads on all cores."""
+        if self._project is None:
+            self._taken_unread = set(filter(self._policy.takes_all, self._clients))
 
     def add(self, copies: list[Found], entries: list[Entry]) -> None:
         """One session: its transcripts, and what each machine has archived of it."""
@@ -77,27 +83,31 @@ class Examination:
         trusts_verdicts = not self._thorough and not found.held
         if trusts_verdicts and self._swept.was_passed_over(found.path, transcripts_mark):
             return
-        start = folders.beginning(found.readable)
+        due = Due(
+            path=found.path,
+            size=status.st_size,
+            session=found.session,
+            archived=is_archived,
+            held=found.held,
+            modified=status.st_mtime,
+            mark=mark or found.mark(status, ()),
+        )
+        if found.client in self._taken_unread:
+            self.due.append(due)
+        else:
+            self._judge(due, transcripts_mark)
+
+    def _judge(self, due: Due, transcripts_mark: str | None) -> None:
+        start = folders.beginning(folders.readable(due.path, due.held))
         place = self._policy.places.of_transcript(
-            found.path, start, session=found.session, held=found.held
+            due.path, start, session=due.session, held=due.held
         )
         verdict = self._policy.verdict(place)
-        if verdict.keeps_out or (verdict is Verdict.UNCOVERED and not is_archived):
+        if verdict.keeps_out or (verdict is Verdict.UNCOVERED and not due.archived):
             self.left_out.append((place, verdict))
-            self._swept.note_passed_over(found.path, transcripts_mark)
-        elif is_archived or self._is_in_project(place.project):
-            due = Due(
-                path=found.path,
-                size=status.st_size,
-                session=found.session,
-                archived=is_archived,
-                held=found.held,
-                modified=status.st_mtime,
-                mark=mark or found.mark(status, ()),
-                start=start,
-                place=place,
-            )
-            self.due.append(due)
+            self._swept.note_passed_over(due.path, transcripts_mark)
+        elif due.archived or self._is_in_project(place.project):
+            self.due.append(due._replace(start=start, place=place))
         else:
             self._skip_rest_of_folder(place)
 

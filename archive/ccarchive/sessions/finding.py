@@ -60,7 +60,7 @@ def in_folders(home: Home, clients: Iterable[str], prefix: str = "") -> dict[str
 def newest(copies: list[Found]) -> Found:
     if len(copies) == 1:
         return copies[0]
-    return max(copies, key=lambda copy: (_modified(copy), copy.path))
+    return max(copies, key=lambda copy: (_modified(copy), copy.held, copy.path))
 
 
 def _modified(found: Found) -> float:

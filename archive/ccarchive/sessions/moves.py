@@ -6,8 +6,10 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from ccarchive.base import projects, system, times
+from ccarchive.base import config, projects, system, times
+from ccarchive.base.errors import BadInputError
 from ccarchive.base.home import Home
+from ccarchive.base.patterns import Pattern
 from ccarchive.base.projects import Project
 from ccarchive.sessions import policy_file
 from ccarchive.sessions.policy_file import Move, PolicyFile
@@ -23,12 +25,8 @@ class Moves:
         return cls(policy_file.load(home).moves)
 
     def current(self, recorded: Project, when: str = "") -> Project:
-        """Where a project is now that was recorded so at the time `when`. A new project in the
-        old folder keeps what was recorded there after the move."""
-        root = recorded.root
-        for move in self._moves:
-            if _lies_in(root, move.old) and (when <= move.time or not os.path.isdir(root)):
-                root = move.new + root[len(move.old) :]
+        """Where a project is now that was recorded so at the time `when`."""
+        root = self.follow(recorded.root, when)
         if root not in self._followed:
             self._followed[root] = _through_links(root)
         root = self._followed[root]
@@ -36,10 +34,17 @@ class Moves:
             return recorded
         return recorded._replace(root=root)
 
+    def follow(self, folder: str, when: str = "") -> str:
+        """A new project in the old folder keeps what was recorded there after the move."""
+        for move in self._moves:
+            if _lies_in(folder, move.old) and (when <= move.time or not os.path.isdir(move.old)):
+                folder = move.new + folder[len(move.old) :]
+        return folder
+
 
 def record(home: Home, old: str, new: str) -> None:
     with policy_file.editing(home) as known:
-        _add(known, old, new)
+        _add(home, known, old, new)
 
 
 def forget(home: Home, kept: Iterable[str]) -> None:
@@ -57,14 +62,14 @@ def witness(home: Home, project: Project) -> None:
     if found:
         with policy_file.editing(home) as known:
             for old in _former_names(known, project.root):
-                _add(known, old, project.root)
+                _add(home, known, old, project.root)
             known.witnesses[project.root] = found
 
 
 def notice(home: Home, project: Project) -> bool:
     """Record a move if this folder is one that was known under another name."""
     if _former_names(policy_file.load(home), project.root):
-        with suppress(OSError):  # a read-only archive can still be read
+        with suppress(OSError, BadInputError):  # a read-only archive can still be read
             witness(home, project)
             return True
     return False
@@ -89,9 +94,28 @@ def _former_names(known: PolicyFile, root: str) -> list[str]:
     return names
 
 
-def _add(known: PolicyFile, old: str, new: str) -> None:
+def _add(home: Home, known: PolicyFile, old: str, new: str) -> None:
+    _carry_exclusions(home, old, new)
     known.moves.append(Move(old, new, times.stamp()))
     known.witnesses.pop(old, None)
+    known.remotes.pop(old, None)
+
+
+def _carry_exclusions(home: Home, old: str, new: str) -> None:
+    """Into the settings, where the user sees them and from where they reach other machines."""
+    excluded = config.load(home)["exclude"]
+    patterns = [Pattern(typed) for typed in excluded]
+    carried = []
+    for pattern in patterns:
+        if pattern.holds(old):
+            carried.append(new)
+        elif _lies_in(pattern.path, old):
+            carried.append(new + pattern.path[len(old) :])
+    carried = [path for path in carried if not any(known.holds(path) for known in patterns)]
+    if carried:
+        from ccarchive.base import config_edit  # late: rare, and every hook imports this module
+
+        config_edit.set_exclusions(home, list(dict.fromkeys(excluded + carried)))
 
 
 def _witness_of(root: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -27,6 +28,7 @@ class Place(NamedTuple):
     parent: str = ""  # the session that this file is a part of
     also: tuple[str, ...] = ()  # other folders that it ran in
     held: str = ""  # the transcript's held twin
+    time: str = ""  # when it ran
 
 
 class Places:
@@ -37,7 +39,9 @@ class Places:
         self.moves = Moves(known.moves)
         self._around = cache(projects.around)
         self._called = cache(slugs.folders_called)
-        self._implied = cache(self._implied_by)
+        self._is_slug_of = cache(slugs.names)
+        self._worktrees = cache(_worktrees_under)
+        self._holds = cache(self._holds_with_worktrees)
 
     def of_transcript(
         self,
@@ -54,11 +58,12 @@ class Places:
         also = [start.main_checkout]
         if launch:
             also += [launch, self._around(launch).root]
-        return Place(session, project, path, False, start.parent(session), tuple(also), held)
+        return Place(
+            session, project, path, False, start.parent(session), tuple(also), held, start.time
+        )
 
     def of_entry(self, entry: Entry) -> Place:
-        project = self.moves.current(entry.project, entry.active)
-        return Place(entry.session, project, entry.source, entry.foreign)
+        return Place(entry.session, entry.project, entry.source, entry.foreign, time=entry.active)
 
     def filed_under(self, transcript: str) -> Project | None:
         """The project of the one existing folder whose name the transcript is filed under."""
@@ -68,37 +73,31 @@ class Places:
                 return self._around(called[0])
         return None
 
-    def now(self, root: str) -> str:
-        """Where a project's folder has moved to, if it has."""
-        return self.moves.current(Project(root, "", root)).root
-
     def lies_under(self, place: Place, pattern: Pattern) -> bool:
         """The one rule for `exclude` and for `forget --project`."""
         launch = place.project.launch
-        noted = self._known.worktrees.get(worktree_key(launch), "")
-        tied = [place.project.root, launch, noted, *place.also]
+        tied = [launch, *place.also]
+        if self._known.worktrees:
+            tied.append(self._known.worktrees.get(worktree_key(launch), ""))
         name = slugs.of_transcript(place.source)
-        if folders.config_of(place.source) and not slugs.names(name, launch):
+        if not self._is_slug_of(name, launch) and folders.config_of(place.source):
             # The transcript is filed under another folder than its records name.
             called = self._called(name)
             if not called and slugs.may_lie_under(name, pattern):
                 return True
             tied += called + [self._around(folder).root for folder in called]
-        if any(pattern.holds(folder) for folder in tied):
-            return True
-        return any(extra.holds(folder) for extra in self._implied(pattern) for folder in tied)
+        tied = [self._where_now(folder, place.time) for folder in tied]
+        return any(self._holds(pattern, folder) for folder in [place.project.root, *tied])
 
-    def _implied_by(self, pattern: Pattern) -> list[Pattern]:
-        """The folders that a pattern's projects have moved to, and their worktrees."""
-        found: list[str] = []
-        for move in self._known.moves:
-            if pattern.holds(move.old) or move.old in found:
-                found.append(move.new)
-        if pattern.is_absolute:
-            found += projects.worktrees(pattern.path)
-            for entry in _subfolders(pattern.path):
-                found += projects.worktrees(entry)
-        return [Pattern(folder, literal=True) for folder in found]
+    def _where_now(self, folder: str, when: str) -> str:
+        """A folder that another project has taken over no longer ties the one that moved out."""
+        now = self.moves.follow(folder, when)
+        if now != folder and not os.path.isdir(folder):
+            return folder
+        return now
+
+    def _holds_with_worktrees(self, pattern: Pattern, folder: str) -> bool:
+        return any(each.holds(folder) for each in [pattern, *self._worktrees(pattern)])
 
     def _project(self, transcript: str, launch: str, main_checkout: str) -> Project:
         project = self._around(launch)
@@ -118,8 +117,12 @@ def worktree_key(launch: str) -> str:
     return hashlib.sha256(os.fsencode(launch)).hexdigest()[:32]
 
 
-def _subfolders(folder: str) -> list[str]:
-    try:
-        return [entry.path for entry in system.listing(folder)]
-    except OSError:
-        return []
+def _worktrees_under(pattern: Pattern) -> list[Pattern]:
+    """Of the repository that a pattern names, or of those directly in its folder."""
+    found = []
+    if pattern.is_absolute:
+        with suppress(OSError):
+            found += projects.worktrees(pattern.path)
+            for entry in system.listing(pattern.path):
+                found += projects.worktrees(entry.path)
+    return [Pattern(folder, literal=True) for folder in found]

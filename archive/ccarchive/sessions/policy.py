@@ -59,6 +59,12 @@ class Policy:
             return Verdict.COVERED
         return Verdict.UNCOVERED
 
+    def takes_all(self, client: str) -> bool:
+        """Whether every session in this folder of Claude Code is covered, whatever it holds."""
+        is_covered = any(c.client == client and not c.project for c in self.coverage)
+        has_exceptions = self._patterns or self._with_orders or self.config.exclusions_unsure
+        return is_covered and not has_exceptions
+
     def excludes(self, place: Place) -> bool:
         """The first step of the verdict."""
         if self.config.exclusions_unsure:
@@ -101,10 +107,12 @@ class Policy:
             return
         if not moves.recognises(self._known.witnesses.get(project.root, ""), project.root):
             moves.witness(self.home, project)
+        for excluded in self.excluded_projects:
+            if excluded.remote == project.remote and not os.path.isdir(excluded.root):
+                moves.record(self.home, excluded.root, project.root)
         if self._names(project.root):
             with policy_file.editing(self.home) as known:
-                if project.remote:
-                    known.remotes[project.root] = project.remote
+                known.remotes[project.root] = project.remote
                 if not self._names(project.launch):
                     known.worktrees[worktree_key(project.launch)] = project.root
 
@@ -144,7 +152,9 @@ class Policy:
                 continue
             if not coverage.project:
                 return True
-            if Project(self.places.now(coverage.project), "", "").is_home_of(place.project):
+            agreed = Project(coverage.project, "", "")
+            moved = self.places.moves.current(agreed)
+            if agreed.is_home_of(place.project) or moved.is_home_of(place.project):
                 return True
         return False
 

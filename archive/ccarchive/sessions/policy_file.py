@@ -45,7 +45,7 @@ class PolicyFile:
         ]
         # The main checkout of each excluded worktree, by a hash of the worktree's path.
         self.worktrees = _table(value.get("worktrees", {}))
-        # The git remote of each excluded project, by its folder.
+        # The git remote, if any, of each excluded project, by its folder.
         self.remotes = _table(value.get("remotes", {}))
         # What recognises each project's folder under another name.
         self.witnesses = _table(value.get("witnesses", {}))

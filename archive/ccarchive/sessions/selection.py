@@ -29,7 +29,7 @@ def select(policy: Policy, name: str, entries: list[Entry]) -> Selection:
         readings.append(_under(policy, Pattern(name), entries))
     else:
         readings.append(_under(policy, Pattern(path, literal=True), entries))
-        readings += _called(policy, name, entries)
+        readings += _called(name, entries)
     meant: list[Selection] = []
     for reading in readings:
         is_new = all(reading.entries != known.entries for known in meant)
@@ -50,18 +50,18 @@ def select(policy: Policy, name: str, entries: list[Entry]) -> Selection:
     )
 
 
-def _called(policy: Policy, name: str, entries: list[Entry]) -> list[Selection]:
+def _called(name: str, entries: list[Entry]) -> list[Selection]:
     wanted = comparable(name.strip())
     roots = set()
     for entry in entries:
-        project = policy.places.of_entry(entry).project
+        project = entry.project
         if project.root and comparable(project.name) == wanted:
             roots.add(project.root)
     found = []
     for root in sorted(roots):
         # A name means one project, and not the others that lie in its folder.
         project = _project_at(root) or Project(root, "", root)
-        own = [entry for entry in entries if _belongs(policy, entry, project)]
+        own = [entry for entry in entries if entry.is_in(project)]
         found.append(Selection(root, own, [project]))
     return _without_parts(found)
 
@@ -95,10 +95,6 @@ def _under(policy: Policy, pattern: Pattern, entries: list[Entry]) -> Selection:
         if pattern.holds(project.root):
             held.setdefault(project.root, project)
     return Selection(pattern.path, chosen, list(held.values()))
-
-
-def _belongs(policy: Policy, entry: Entry, project: Project) -> bool:
-    return project.is_home_of(policy.places.of_entry(entry).project, entry.foreign)
 
 
 def _project_at(folder: str) -> Project | None:

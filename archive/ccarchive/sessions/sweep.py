@@ -59,7 +59,7 @@ class Sweep:
     def run(self, progress: Progress = iter, audit: bool = False) -> Report:
         if self._follow_moves():
             self._load()
-        examined = self._examine()
+        examined = self._examine(to_capture=True)
         report = Report([], 0, Counter(verdict.value for _, verdict in examined.left_out), [])
         if self.policy.problem:
             report.failures.append(("", self.policy.problem))
@@ -97,11 +97,13 @@ class Sweep:
                 self._refiled.append(entry)
         self._swept = Swept(self.policy)
 
-    def _examine(self) -> Examination:
+    def _examine(self, to_capture: bool = False) -> Examination:
         by_session: dict[str, list[Entry]] = {}
         for entry in self.entries:
             by_session.setdefault(entry.session, []).append(entry)
         examined = Examination(self.policy, self._swept, self.project, self._thorough)
+        if to_capture:
+            examined.leave_reading_to_capture()
         for session, copies in self._found.items():
             examined.add(copies, by_session.get(session, []))
         examined.due.sort(key=lambda due: (due.modified, due.path))  # as the cleanup takes them
@@ -150,8 +152,6 @@ class Sweep:
                 self._swept.note_archived(result.tip, item.mark)
             done.add(item.session)
         done -= {session for session, _ in report.failures}
-        holding.release(
-            self.home, done & {item.session for item in due if item.held}, with_plans=False
-        )
+        holding.release(self.home, done, with_plans=False)
         health.recovered(self.home, done)
         return report._replace(compactions=compactions)

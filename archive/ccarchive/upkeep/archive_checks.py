@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import humanize
 
-from ccarchive.base import health, times
+from ccarchive.base import health, projects, times
 from ccarchive.base.errors import DamagedError
 from ccarchive.base.home import Home
 from ccarchive.base.patterns import Pattern
@@ -18,6 +18,7 @@ from ccarchive.base.text import count
 from ccarchive.sessions import forgotten, policy, rescue
 from ccarchive.sessions.catalog import Entry
 from ccarchive.sessions.due import Due
+from ccarchive.sessions.places import Place
 from ccarchive.sessions.policy import Policy, Verdict
 from ccarchive.sessions.sweep import Sweep
 from ccarchive.store import branches, snapshots
@@ -55,6 +56,8 @@ def examine(home: Home, folder: str) -> Iterator[Remark]:
             f"Session {branch.key} has damaged history set aside. Run `ccarchive verify`.",
         )
     if not sweep.policy.config.exclusions_unsure:
+        if sweep.policy.excludes(Place("", projects.around(folder), "")):
+            yield NOTE, "This folder is excluded, so its sessions are not archived."
         yield from _waiting(home, sweep.due(), folder)
 
 
