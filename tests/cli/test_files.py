@@ -108,6 +108,13 @@ def test_restore_puts_a_file_back_and_overwrites_nothing_unasked(installed, sess
     )
 
 
+def test_a_name_with_unusual_spaces_goes_back_to_its_place(installed, session):
+    name = "請求 書\u00a0\u200cé.txt"
+    write(session, name, "text\n")
+    installed.run("restore", "--file", name)
+    assert (installed.project / name).read_text() == "text\n"
+
+
 def test_a_glob_restores_all_that_it_can(installed, session):
     write(session, "src/b.py", "b\n")
     edit(session, "src/c.py", "c\n", "c", "d", original=False)

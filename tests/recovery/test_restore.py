@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from ccarchive.base.errors import BadInputError
+from ccarchive.recovery import restore
+
 
 @pytest.fixture
 def session(machine):
@@ -42,6 +45,12 @@ def test_it_never_overwrites_unasked(machine, session):
 def test_into_a_folder(machine, session):
     machine.run("restore", "-o", ".")
     assert (machine.project / session.path.name).read_bytes() == session.before
+
+
+def test_a_drive_that_does_not_exist_is_named(monkeypatch, tmp_path):
+    monkeypatch.setattr(os.path, "isdir", lambda path: False)
+    with pytest.raises(BadInputError, match="there is no drive"):
+        restore.write(str(tmp_path / "copy.jsonl"), [b""])
 
 
 def test_a_pipe_or_dangling_link_is_not_replaced(machine, session):

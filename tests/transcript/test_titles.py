@@ -25,6 +25,7 @@ def summary(text, leaf):
         ([SUBJECT, "Now translate every error message."], SUBJECT),
         (["commit this", "yes", SUBJECT, "Translate every error message."], SUBJECT),
         (["Let's pick up the next task", SUBJECT], SUBJECT),
+        (["Hey Claude, can you please rename the exporter?"], "rename the exporter?"),
         (["hi", "looks good"], "hi"),
         (["続けて", "請求書の出力機能を作ってください"], "請求書の出力機能を作ってください"),
         (['<pasted_content id="1">\nlog\n</pasted_content id="1">\n' + SUBJECT], SUBJECT),

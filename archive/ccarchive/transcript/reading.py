@@ -14,7 +14,7 @@ from ccarchive.transcript.outline import TIMESTAMP
 from ccarchive.transcript.records import Reader, Record
 from ccarchive.transcript.segments import Segments
 
-# Attachments are the client's talk to the model, but for those that carry a file.
+# Attachments are Claude Code's talk to the model, but for those that carry a file.
 _FILE_ATTACHMENTS = ("file", "edited_text_file", "plan_file_reference")
 _DAYS_TRIED = 14
 

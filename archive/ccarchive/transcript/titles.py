@@ -14,6 +14,10 @@ _RANKS = ["prompt", "summary", "ai-title", "custom-title"]
 _SHORT_LINE = 2048
 _UUID = b'"uuid":'
 _RECENT_RECORDS = 2000
+_LEAD_IN = (
+    r"(?i)(?:\[Image #\d+\]\s*|(?:hey|hi|hello)(?: claude)?[,.!]\s+|ok(?:ay)?,?\s+"
+    r"|(?:can|could|would) you\s+|please,?\s+)+(?=\w)"
+)
 # Words that steer any session, and so tell none from another.
 _STEERING_WORDS = """
     a about again ahead all also an and any are at be begin branch but can carry change changes
@@ -80,7 +84,7 @@ class Title:
 
     def _read_request(self, data: Json) -> None:
         prompts = [words.text for words in speech.said(data) if words.route == "prompt"]
-        request = _cut(heading(speech.approved_plan(data)) or " ".join(prompts))
+        request = _cut(heading(speech.approved_plan(data)) or _without_lead_in(" ".join(prompts)))
         # A later request must say clearly more than the first to take its place.
         if request and (not self.text or substance(request) >= 3):
             self.text, self._vague = request, is_vague(request)
@@ -93,6 +97,13 @@ def _uuid_in(field: bytes) -> bytes:
 def heading(plan: str) -> str:
     first_line = plan.strip().partition("\n")[0]
     return first_line.strip("# ").removeprefix("Plan: ")
+
+
+def _without_lead_in(prompt: str) -> str:
+    """A listing shows some 25 characters, which a greeting would use up."""
+    if lead_in := re.match(_LEAD_IN, prompt[:200]):
+        return prompt[lead_in.end() :]
+    return prompt
 
 
 def is_vague(text: str) -> bool:

@@ -1,5 +1,6 @@
 """What each version holds, and how sure it is said to be."""
 
+import json
 import random
 
 import pytest
@@ -197,6 +198,33 @@ def test_the_index_follows_a_session_that_grows_or_is_cut(machine, session):
 )
 def test_here_documents(command, written):
     assert heredocs.written_by(command, "/p") == written
+
+
+def scrambled(value, chance):
+    if chance.random() < 0.04:
+        return chance.choice([None, 0, -1, 10**30, True, "", "\0\ud800", [], [[]], {}, {"a": 1}])
+    if isinstance(value, dict):
+        return {key: scrambled(inner, chance) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [scrambled(inner, chance) for inner in value]
+    return value
+
+
+def test_records_of_any_shape_are_survived(machine, session):
+    backup(machine, session, "a.py", b"\xff\xfe\x00\xd8")
+    read(session, "a.py", TEXT, count=9)
+    write(session, "a.py", TEXT, before="x")
+    edit(session, "a.py", TEXT, "line 5", "five", original=False)
+    session.tool("Bash", {"command": "cat > a.py <<'E'\nx\nE"})
+    chance, rows = random.Random(15), session.bytes.splitlines()
+    for round_ in range(400):
+        fresh = [row.replace(b"toolu_", b"toolu_%d" % round_) for row in rows]
+        lines = [json.dumps(scrambled(json.loads(row), chance)) for row in fresh]
+        session.raw("\n".join([*lines, ""]).encode())
+    machine.run("snapshot", session.path)
+    assert len(machine.json("files", "*", "--patch")) > 800
+    assert "a.py" in machine.out("files") + machine.out("files", "*", "--patch")
+    machine.run("restore", "--file", "*", "-o", "out/", status=None)
 
 
 def test_any_edit_agrees_with_its_own_patch():

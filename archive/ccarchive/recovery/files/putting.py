@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 
 from ccarchive.base import system
@@ -105,4 +106,4 @@ def _is_plain(part: str) -> bool:
     """Git's folder holds hooks and settings that run."""
     if part.rstrip(". ").lower() in ("", ".git") or system.reserves(part):
         return False
-    return "\\" not in part and part.isprintable()
+    return not re.search(r"[\\\x00-\x1f]", part)
