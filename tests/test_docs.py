@@ -126,4 +126,4 @@ def test_the_library_page_runs(with_sample):
     printed = subprocess.check_output(
         [sys.executable, "-c", script], cwd=with_sample.project, env=with_sample.env, text=True
     )
-    assert "user Go with B" in printed and f"{SESSION} 16 No. Never edit" in printed
+    assert "23 summary This session" in printed and f"{SESSION} 16 No. Never edit" in printed

@@ -22,6 +22,7 @@ from ccarchive.sessions.sweep import Progress, Report, Sweep
 from ccarchive.store.repository import Repository
 
 if TYPE_CHECKING:
+    from ccarchive.recovery.files.history import Files, Version
     from ccarchive.recovery.point import Point
     from ccarchive.recovery.resume import Resumed
     from ccarchive.search.index import Index
@@ -199,6 +200,30 @@ class Archive:
         if within is None:
             return Index(self.home, catalog.load(self.home), progress, warn, refresh)
         return Index(self.home, [session.entry for session in within], progress, warn, refresh)
+
+    def files(
+        self, project: Folder | Project | None = None, within: Iterable[Session] | None = None
+    ) -> Files:
+        """The files that sessions changed: those `within`, or else the project's, or else all."""
+        from ccarchive.recovery.files.history import Files
+
+        if within is None:
+            within = self.sessions(project)
+        if project is not None:
+            project = _around(project)
+        return Files(self.home, list(within), project)
+
+    def restore_file(
+        self,
+        version: Version,
+        here: Folder | Project,
+        target: str | None = None,
+        force: bool = False,
+    ) -> str:
+        """Write a version to its place in the project, or to `target`. Returns the path."""
+        from ccarchive.recovery.files import putting
+
+        return putting.put_back(self.home, version, _around(here), target, force)
 
     def resume_point(self, snapshot: Snapshot, line: int | None = None) -> Point:
         """Where a resumed copy would end, and whether its context leaves room for a prompt."""

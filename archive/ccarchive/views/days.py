@@ -8,11 +8,11 @@ from itertools import groupby
 from ccarchive.base import times
 from ccarchive.base.text import count, one_line, shorten, width
 from ccarchive.sessions.activity import Activity
+from ccarchive.transcript import titles
 from ccarchive.views import listings
 from ccarchive.views.terminal import paint
 
 _MOST_REQUESTS = 4
-_TELLING = 20  # anything shorter is mostly "yes" or "commit this"
 _INDENT = " " * 4
 
 
@@ -35,7 +35,7 @@ def _session(activity: Activity, label: str, columns: int) -> Iterator[str]:
     room = columns - len(_INDENT)
     place = " · ".join([activity.session.project.name, *activity.branches])
     yield _INDENT + paint(shorten(place, room), "dim")
-    telling = [text for text in activity.asked if width(text) >= _TELLING] or list(activity.asked)
+    telling = [text for text in activity.asked if not titles.is_vague(text)] or list(activity.asked)
     for text in telling[:_MOST_REQUESTS]:
         yield f"{_INDENT}{paint('>', 'cyan')} {shorten(text, room - 2)}"
     if rest := len(activity.asked) - len(telling[:_MOST_REQUESTS]):
