@@ -22,7 +22,8 @@ from ccarchive.sessions.sweep import Progress, Report, Sweep
 from ccarchive.store.repository import Repository
 
 if TYPE_CHECKING:
-    from ccarchive.recovery.files.history import Files, Version
+    from ccarchive.recovery.files.history import Files
+    from ccarchive.recovery.files.versions import Version
     from ccarchive.recovery.point import Point
     from ccarchive.recovery.resume import Resumed
     from ccarchive.search.index import Index
