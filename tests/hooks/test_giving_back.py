@@ -3,18 +3,10 @@ import re
 import subprocess
 import sys
 
-import pytest
-
 from ccarchive.transcript import given_back
 
 RULE = "Never use floats for money."
 OTHER_RULE = "Always run the linter before you commit."
-
-
-@pytest.fixture
-def installed(installed):
-    installed.run("config", "set", "recall", "decisions")
-    return installed
 
 
 def summarise(machine, session, summary, analysis=""):
@@ -118,10 +110,7 @@ def test_a_subagent_and_another_session_get_nothing(installed):
 def test_pins_and_words_share_the_limit_and_are_dropped_whole(installed):
     pin = "Keep this. " * 300 + "End."
     installed.run("pin", pin)
-    rules = [
-        f"Never rename table{n} or column{n} in schema{n} without asking {'🎉' * 6}."
-        for n in range(150)
-    ]
+    rules = [f"Never rename table{n} or column{n} in schema{n} {'🎉' * 30}." for n in range(150)]
     given, told = compact(installed, saying(installed, *rules))
     assert 9_000 < len(given.encode("utf-16-le")) // 2 < 10_000
     assert pin in given
@@ -182,3 +171,25 @@ def test_an_ordinary_subagents_stop_imports_nothing(installed):
         check=True,
     )
     assert re.findall(r"\| +(json|ccarchive\S*)$", result.stderr, re.M) == ["ccarchive"]
+
+
+def test_erased_text_never_goes_back_though_the_live_transcript_has_it(installed):
+    secret = "kiwi-7f3a9c2e51d8"
+    session = saying(installed, f"Always deploy with the token {secret}.")
+    installed.run("pin", f"The token is {secret}")
+    assert compact(installed, session)[0].count(secret) == 2
+    installed.run("handoff", "-o", "handoff.json")
+    summarise(installed, session, f"It is {secret}")
+    installed.run("erase", "--yes", given=secret)
+    assert not holders_of(installed, secret)
+    session.turn(f"Never print {secret} in a log.")
+    installed.hook("PreCompact", session, trigger="manual")
+    summarise(installed, session, f"It is {secret}")
+    assert not holders_of(installed, secret)
+    given, told = swap(installed, session)
+    fresh = installed.hook(
+        "SessionStart", installed.session(), {"CLAUDE_CODE_ENTRYPOINT": "cli"}, source="clear"
+    )
+    assert "Always deploy" in given
+    assert "Always deploy" in str(fresh)
+    assert secret not in f"{given} {told} {fresh}"
