@@ -62,6 +62,10 @@ class Tmux:
     def type(self, text):
         self.run("send-keys", "-l", text)
 
+    def submit(self):
+        time.sleep(0.5)  # to Claude Code, an Enter that comes with the text counts as pasted
+        self.press("Enter")
+
     def click(self, text):
         """With the codes that a terminal sends for the mouse. Only ASCII may stand before it."""
         row, line = next(
@@ -70,11 +74,16 @@ class Tmux:
         place = f"0;{line.index(text) + 1};{row}"
         self.type(f"\x1b[<{place}M\x1b[<{place}m")
 
-    def wait_for(self, text, interval=0.1):
+    def wait_for(self, *texts, interval=0.1):
+        """Gives the first of `texts` to appear."""
         deadline = time.monotonic() + 60
-        while text not in " ".join(self.screen.split()):
-            assert time.monotonic() < deadline, f"no {text!r} on:\n{self.screen}"
+        while time.monotonic() < deadline:
+            words = " ".join(self.screen.split())
+            for text in texts:
+                if text in words:
+                    return text
             time.sleep(interval)
+        raise AssertionError(f"none of {texts} is on:\n{self.screen}")
 
     def run(self, *arguments):
         server = [self._program, "-u", "-f", os.devnull, "-S", f"{self._folder.name}/socket"]
