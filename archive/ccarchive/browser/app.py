@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 from textual.app import App
 from textual.binding import Binding, BindingType
@@ -14,10 +14,12 @@ from ccarchive.browser import background
 from ccarchive.browser.listing import Listing, Opened
 
 if TYPE_CHECKING:
-    pass
+    from ccarchive.recovery.resume import Resumed
+
+Ending: TypeAlias = "Resumed | None"
 
 
-class Browser(App["Resumed | None"]):
+class Browser(App[Ending]):
     """Ends with the resumed session to start Claude Code on, if the user made one."""
 
     TITLE = "ccarchive"

@@ -55,7 +55,7 @@ class Versions(NamedTuple):
         return versions[-1]
 
     def _files(self) -> Files:
-        return self.archive.files([self.session], self.here)
+        return self.archive.files(self.here, [self.session])
 
     def _of_file(self, path: str) -> Spots:
         files = self._files()

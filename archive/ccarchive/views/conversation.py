@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ccarchive.base import times
 from ccarchive.base.text import count, harmless, one_line
@@ -12,9 +12,6 @@ from ccarchive.sessions.transcript import Transcript
 from ccarchive.transcript.outline import Boundary
 from ccarchive.transcript.records import Record
 from ccarchive.views import labels, terminal
-
-if TYPE_CHECKING:
-    from ccarchive.sessions.changes import Diff
 
 _FOLDED_LINES, _FOLDED_LENGTH = 6, 500
 _NOT_WORTH_HIDING = 40
@@ -133,20 +130,3 @@ def _fenced(text: str) -> list[str]:
     longest_run = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest_run + 1)
     return [f"{fence}text", *text.split("\n"), fence]
-
-
-def decisions_markdown(change: Diff) -> Iterator[str]:
-    yield "## Decisions from earlier in this session"
-    if change.losses.decisions:
-        yield from ("", "The user said these, and compaction dropped them:", "")
-    for item in sorted(
-        change.losses.decisions, key=lambda item: (item.said.time or "", item.said.line)
-    ):
-        asked = f", Claude asked: {inline(item.question)}" if item.question else ""
-        yield f"- {times.dated(item.said.time)} (line {item.said.line}){asked}"
-        yield from (f"  {row}" for row in quoted(item.excerpt))
-    if change.losses.unchecked_rules:
-        yield from ("", "The user said these, and the summary may or may not convey them:", "")
-    for said in change.losses.unchecked_rules:
-        yield f"- {times.dated(said.time)} (line {said.line})"
-        yield from (f"  {row}" for row in quoted(said.text))
