@@ -1,12 +1,15 @@
+"""Each way of restoring imports its own part, which would add a quarter to a plain restore."""
+
 import os
 import sys
 
 import click
 
 from ccarchive.api import Archive
+from ccarchive.base import times
 from ccarchive.base.errors import BadInputError
 from ccarchive.base.text import count
-from ccarchive.cli import complete, here, output, resuming
+from ccarchive.cli import complete, here, output
 from ccarchive.cli.output import note, say
 from ccarchive.recovery import restore
 from ccarchive.sessions.snapshot import Snapshot
@@ -75,7 +78,6 @@ def command(
     if file is not None:
         if snapshot or not file:
             raise click.UsageError("--file takes a PATH and no SNAPSHOT. Use --version or --at.")
-        # Rebuilding files, like judging, is slower to import than a small snapshot is to restore.
         from ccarchive.cli.restoring_files import restore_file
 
         restore_file(file, number, at, everything, target, force, as_json)
@@ -88,8 +90,11 @@ def command(
     if found.altered:
         note("This snapshot was altered: `ccarchive erase` masked a text in it with asterisks.")
     if resume:
+        from ccarchive.cli import resuming
+
         point = resuming.choose_point(found, line, at, force, may_ask=not as_json)
-        resuming.resume(archive, found, point, project, config_dir, as_json)
+        source = _described(archive, found)
+        resuming.resume(archive, found, source, point, project, config_dir, as_json)
     else:
         _extract(archive, found, target, force, as_json)
 
@@ -104,7 +109,7 @@ def _extract(
         sys.stdout.buffer.flush()
         return
     path, *side = restore.to_disk(snapshot, target, force)
-    restored = resuming.described(archive, snapshot)
+    restored = _described(archive, snapshot)
     if side:
         restored += f", with {count(len(side), 'side file')}"
     note(f"Restored {restored}. SHA-256 checked.")
@@ -116,8 +121,14 @@ def _extract(
         say(path)
 
 
+def _described(archive: Archive, snapshot: Snapshot) -> str:
+    event = f"{snapshot.event} {snapshot.compaction or ''}".strip()
+    label = archive.label(snapshot.session, snapshot.agent)
+    return f"{label} at {event}, {times.friendly(snapshot.time)}"
+
+
 def _decisions(archive: Archive, name: str, target: str | None, force: bool) -> None:
-    from ccarchive.views.diff import markdown, wording  # slow to import, as above
+    from ccarchive.views.diff import markdown, wording
 
     change = archive.diff(name)
     label = archive.label(change.session, change.agent)

@@ -52,6 +52,7 @@ def choose_point(
 def resume(
     archive: Archive,
     snapshot: Snapshot,
+    source: str,
     point: Point,
     project: str | None,
     config: str | None,
@@ -70,7 +71,7 @@ def resume(
     if as_json:
         output.show_json({"session": made.session, "path": made.path, "command": made.command})
         return
-    note(f"Made a new session from {described(archive, snapshot)}.")
+    note(f"Made a new session from {source}.")
     if thread.newest().tip.id != snapshot.id:
         original = archive.label(snapshot.session)
         note(f"The original is untouched; for its latest state, restore {original}@now")
@@ -84,12 +85,6 @@ def resume(
             "The context is nearly full, so this turns automatic compaction off. "
             "/compact still works."
         )
-
-
-def described(archive: Archive, snapshot: Snapshot) -> str:
-    event = f"{snapshot.event} {snapshot.compaction or ''}".strip()
-    label = archive.label(snapshot.session, snapshot.agent)
-    return f"{label} at {event}, {times.friendly(snapshot.time)}"
 
 
 def _note_account(snapshot: Snapshot, made: copies.Resumed) -> None:

@@ -7,7 +7,7 @@ import re
 import uuid
 from dataclasses import dataclass
 
-from ccarchive.base import cache, projects, system, times
+from ccarchive.base import cache, projects, shells, system, times
 from ccarchive.base.home import client_folder
 from ccarchive.base.projects import Project
 from ccarchive.claude import folders, models, sides
@@ -38,11 +38,11 @@ class Resumed:
         variables = {name: value for name, value in self.variables.items() if value is not None}
         words = list(self.argv)
         for name in self.variables.keys() - variables.keys():
-            if os.name == "nt":
-                variables[name] = ""  # which is how Windows unsets one
+            if shells.current() != shells.POSIX:
+                variables[name] = ""  # which is how the shells of Windows unset one
             else:
                 words[:0] = ["env", "-u", name]
-        return system.user_command(self.folder, variables, words)
+        return shells.command(self.folder, variables, words)
 
     @property
     def environment(self) -> dict[str, str]:

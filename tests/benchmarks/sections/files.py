@@ -26,21 +26,27 @@ def run(bench):
     paths = [*corpus.paths(folder), *corpus.paths(folder.parent / "decisions")]
     transcripts = list(map(corpus.read, paths))
     truths, most_edited = _last_contents(transcripts)
-    rows = []
+    rigs, rows = [], []
     for number, (variant, prepare) in enumerate(_VARIANTS.items()):
-        rig = _rig_with(bench, f"files-{number}", map(prepare, transcripts))
-        rig.ccarchive("restore", "--file", "*", "--all", "-o", f"{rig.root}/ours/", statuses=(0, 1))
-        ours, theirs = _right(rig.root / "ours", truths), None
-        if shutil.which(RIVAL):
-            _rival(rig, "*")
-            theirs = _right(rig.root / "theirs", truths)
+        rigs.append(_rig_with(bench, f"files-{number}", map(prepare, transcripts)))
+        ours, theirs = _count_right(rigs[-1], truths)
         rows.append([f"files right of {len(truths)}, {variant}", ours, theirs or "absent"])
         bench.report.target(f"Files right / {RIVAL}, {variant}", ours, theirs, "≥", 1, str)
+    rig = rigs[0]
     alone = _time_one_file(bench, rig, most_edited, rows)
     rig.add_history(bench.inputs.long_history())
     among_many = _time_one_file(bench, rig, most_edited, rows)
     bench.report.target("One file, large archive / small", among_many, alone, "≤", 1.5)
     bench.report.table("Recovering files", ["", "ccarchive", RIVAL], rows)
+
+
+def _count_right(rig, truths):
+    rig.ccarchive("restore", "--file", "*", "--all", "-o", f"{rig.root}/ours/", statuses=(0, 1))
+    ours = _right(rig.root / "ours", truths)
+    if not shutil.which(RIVAL):
+        return ours, None
+    _rival(rig, "*")
+    return ours, _right(rig.root / "theirs", truths)
 
 
 def _time_one_file(bench, rig, path, rows):
