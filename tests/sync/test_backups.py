@@ -70,6 +70,9 @@ def test_a_home_put_back_from_a_backup_lists_and_sends_each_session_once(by_http
     session.turn("after the backup was put back")
     if hook_first:
         first.run("snapshot", session.path)
+    whole = session.bytes
+    if hook_first:
+        session.path.unlink()
     by_http.server.received = 0
     first.run("sync")
     assert by_http.server.received < 10_000
@@ -79,7 +82,7 @@ def test_a_home_put_back_from_a_backup_lists_and_sends_each_session_once(by_http
         events = [row["event"] for row in machine.json("log", session.id)]
         assert events.count("pre-compact") == 1
         assert machine.restored(f"{session.id}@1:pre") == before
-        assert machine.restored(f"{session.id}@now") == session.bytes
+        assert machine.restored(f"{session.id}@now") == whole
         machine.run("verify")
 
 

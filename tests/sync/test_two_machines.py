@@ -47,7 +47,7 @@ class World:
         for folder in (self.url, *self.projects):
             folder.mkdir()
         self.sessions = [
-            self.machines[n % 2].session(project=self.projects[n // 2 % 2]) for n in range(6)
+            self.machines[n % 2].session(project=self.projects[n // 2 % 2]) for n in range(4)
         ]
         self.versions = {}  # the bytes of each session, by its number and turns
         self.live = [{}, {}]  # the turns that each machine's transcripts have
@@ -71,9 +71,12 @@ class World:
 
     def append(self, side, number):
         number += side - number % 2
-        turns = self.live[side].get(number, 0) + 1
-        self.sessions[number].turn(marker(number, turns))
-        self.versions[number, turns] = self.sessions[number].bytes
+        session = self.sessions[number]
+        turns = 1 + sum(n == number for n, _ in self.versions)
+        if turns > 1 and not session.path.exists():
+            session.raw(self.versions[number, turns - 1])
+        session.turn(marker(number, turns))
+        self.versions[number, turns] = session.bytes
         self.live[side][number] = turns
         self.use(side).catch_up()
         self._caught_up(side)
@@ -85,6 +88,13 @@ class World:
             copy = self.machines[side].session(session.id, project=session.cwd)
             shutil.copy(session.path, copy.path)
             self.live[side][number] = self.live[1 - side][number]
+
+    def clean_up(self, side, _=None):
+        """Claude Code deletes its transcripts, so that the archive has the only copy."""
+        for number in self.live[side]:
+            session = self.sessions[number]
+            self.machines[side].session(session.id, project=session.cwd).path.unlink()
+        self.live[side] = {}
 
     def exclude(self, side, _=None):
         config_edit.set_exclusions(self.use(side).home, [str(self.projects[1])])
@@ -108,8 +118,12 @@ class World:
         knows.held |= {(n, turns) for n, turns in self.remote.held if n not in excluded}
         self._caught_up(side)
         self.remote.held |= {(n, turns) for n, turns in knows.held if n not in excluded}
+        before = set(self.remote.held)
         for place in (knows, self.remote):
             place.obey()
+        # What outlives a forget has to be sent anew, and nothing excluded is sent.
+        unsent = excluded & {number for number, _ in before - self.remote.held}
+        self.remote.held = {(n, turns) for n, turns in self.remote.held if n not in unsent}
 
     def back_up(self, side, _=None):
         backup = self.machines[side].root / "backup"
@@ -139,8 +153,7 @@ class World:
             most = self.knows[side].most(number)
             own = [found for found in restored if session.id.encode() in found]
             assert max(own, key=len, default=None) == self.versions.get((number, most))
-        for version in self.knows[side].held:
-            assert any(found.startswith(self.versions[version]) for found in restored)
+        assert {self.versions[version] for version in self.knows[side].held} <= restored
 
     def check_bytes(self):
         places = [(self.machines[side].home, self.knows[side]) for side in (0, 1)]
@@ -181,16 +194,17 @@ def test_what_was_acknowledged_restores_and_what_was_barred_is_nowhere(tmp_path,
     weights = {
         world.append: 10,
         world.sync: 8,
-        world.forget: 4,
+        world.forget: 3,
         world.copy_transcript: 2,
+        world.clean_up: 4,
         world.exclude: 1,
         world.include: 1,
         world.back_up: 2,
-        world.restore_home: 1,
+        world.restore_home: 2,
         world.restore_repository: 1,
     }
     for step in chance.choices(list(weights), list(weights.values()), k=STEPS):
-        side, number = chance.randrange(2), chance.randrange(6)
+        side, number = chance.randrange(2), chance.randrange(4)
         print(step.__name__, side, number)
         step(side, number)
         world.check(side)

@@ -5,9 +5,12 @@ from ccarchive.base.errors import SyncError
 from ccarchive.base.text import count
 from ccarchive.cli import here
 from ccarchive.cli.output import note, say
+from ccarchive.hooks.call import in_background
 from ccarchive.sync import status
 from ccarchive.sync.exchange import sync
 from ccarchive.views.listings import size
+
+_MANY = 20  # updates, which are worth indexing ahead of the first search
 
 
 @click.command("sync")
@@ -31,5 +34,7 @@ def command(url: str | None, key_file: str | None) -> None:
     finally:
         for remark in status.take_remarks(home):
             note(remark)
+    if report.received >= _MANY:
+        in_background(home, "tidy")
     if report.damaged:
         raise SyncError(report.failure())
