@@ -4,6 +4,7 @@ import argparse
 import compileall
 import importlib
 import os
+import pkgutil
 import platform
 import shutil
 import sys
@@ -13,13 +14,14 @@ import traceback
 from pathlib import Path
 
 import ccarchive
-from tests.benchmarks import commands, corpus, rivals
+from tests.benchmarks import commands, corpus, rivals, sections
 from tests.benchmarks.inputs import Inputs
-from tests.benchmarks.report import Report
+from tests.benchmarks.report import Report, table
 from tests.support.machine import SHARED
 
-COMPARISONS = ["year", "storage", "append", "memory", "history", "reading", "search", "timestamps"]
-SECTIONS = [*COMPARISONS, *commands.SIZES]
+_FOUND = [module.name for module in pkgutil.iter_modules(sections.__path__)]
+DEFAULT = [*dict.fromkeys(["year", *_FOUND]), "usual", "large"]
+SECTIONS = list(dict.fromkeys([*DEFAULT, *commands.SIZES]))
 
 
 class Bench:
@@ -48,22 +50,25 @@ class Bench:
         self.report.notes.append(f"**{what} failed.**")
         self.failures += 1
 
-    def finish(self):
-        if columns := list(self.columns.values()):
+    def finish(self, details):
+        print(self.report.markdown(details), end="")
+        columns = list(self.columns.values())
+        if columns:
             rows = [[row, *(cells[row] for cells in columns)] for row in columns[0]]
-            self.report.table("Every command: time, peak memory", ["", *self.columns], rows)
-        print(self.report.markdown(), end="")
+            print("\n" + table("Every command: time, peak memory", ["", *self.columns], rows))
 
 
 def _options():
     parser = argparse.ArgumentParser("python -m tests.benchmarks", description=__doc__)
-    parser.add_argument("sections", nargs="*", help=f"default: all of {', '.join(SECTIONS)}")
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}")
+    parser.add_argument("--details", action="store_true", help="also print each section's tables")
     parser.add_argument("--work", type=Path, help="keep the generated inputs in this folder")
     parser.add_argument("--corpus", type=Path, default=SHARED / "corpus", help="*.jsonl.zst files")
     parser.add_argument("--scale", type=float, default=1, help="shrink large inputs, as with 0.05")
     parser.add_argument("--cpu", action="store_true", help="report CPU time, for a busy machine")
     options = parser.parse_args()
-    if unknown := set(options.sections) - set(SECTIONS):
+    unknown = set(options.sections) - set(SECTIONS)
+    if unknown:
         parser.error(f"no section {', '.join(sorted(unknown))}; there are {', '.join(SECTIONS)}")
     if not corpus.paths(options.corpus):
         parser.error(f"{options.corpus} holds no *.jsonl.zst transcripts; give --corpus")
@@ -71,13 +76,17 @@ def _options():
 
 
 def _conditions(options):
+    clock = "wall-clock"
+    if options.cpu:
+        clock = "CPU"
     yield (
         f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
-        f"Python {platform.python_version()}; {'CPU' if options.cpu else 'wall-clock'} times."
+        f"Python {platform.python_version()}; {clock} times."
     )
     if options.scale != 1:
         yield f"**Large inputs are scaled by {options.scale:g}, so the verdicts do not count.**"
-    if absent := [name for name in rivals.PROGRAMS if not shutil.which(name)]:
+    absent = [name for name in rivals.PROGRAMS if not shutil.which(name)]
+    if absent:
         yield f"**Not on PATH, so not measured: {', '.join(absent)}.**"
 
 
@@ -89,10 +98,10 @@ def main():
         bench.report.notes += _conditions(options)
         print(*bench.report.notes, sep="\n", file=sys.stderr)
         try:
-            for section in options.sections or SECTIONS:
+            for section in options.sections or DEFAULT:
                 bench.run(section)
         finally:
-            bench.finish()
+            bench.finish(options.details or bool(options.sections))
     return bool(bench.failures)
 
 

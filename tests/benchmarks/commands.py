@@ -56,7 +56,9 @@ def run(bench, name):
         except CommandError as error:
             cells[row] = "**failed**"
             bench.failed(f"{row} ({name})", error)
-    return heading + ", newest client" * (name == "newest"), cells
+    if name == "newest":
+        heading += ", newest Claude Code"
+    return heading, cells
 
 
 def _steps(rig, session, moment, pieces):
@@ -67,6 +69,7 @@ def _steps(rig, session, moment, pieces):
         "PRE": f"{session.id}@1:pre",
         "POST": f"{session.id}@1:post",
         "TIME": moment,
+        "DAY": moment[:10],
         "PAGE": rig.root / "page.html",
         "FILE": rig.root / "restored.jsonl",
         "HANDOFF": handoff,
@@ -81,23 +84,22 @@ def _steps(rig, session, moment, pieces):
         row, measure = once(line, note, **options)
         return row, partial(repeated, measure, 3, 0.5)
 
-    def hook(event, note="", grows=False, **fields):
+    def hook(event, note="", grows=False, most=3, **fields):
         def measure():
             if grows:
                 append(session, next(pieces))
-            found = rig.time_hook(event, session, **fields)
+            found = rig.time_hook(event, session, settle=False, **fields)
             if event == "PostCompact":
                 append(session, _COMPACTION % (rig.root.name.encode(), moment.encode()))
             rig.settle(patience=300)
             return found
 
-        return f"{event} hook{note}", partial(
-            repeated, measure, 1 if event == "PostCompact" else 3, 0.5
-        )
+        return f"{event} hook{note}", partial(repeated, measure, most, 0.5)
 
     yield once("snapshot --all", ", first run")
     yield often("snapshot --all")
     yield from map(often, ["snapshot SESSION", "log", "log --all", "log SESSION"])
+    yield often("log --all --since DAY")
     yield once("diff SESSION", ", first run")
     yield from map(often, ["diff SESSION", "diff SESSION --full", "diff SESSION --json"])
     yield from map(often, ["diff SESSION --html PAGE", "diff PRE POST"])
@@ -105,7 +107,10 @@ def _steps(rig, session, moment, pieces):
     yield from map(often, ["show SESSION --user", "show SESSION --line 1-200 --markdown --redact"])
     yield from map(often, ["restore SESSION -o FILE --force", "restore SESSION --decisions"])
     yield once("search error", ", first run")
-    yield often("search error")
+    yield from map(often, ["search error", "search --sessions error handling"])
+    for line in ("files", "secrets"):
+        yield once(line, ", first run")
+        yield often(line)
     yield once("pin Keep-the-schema")
     yield once("handoff SESSION -o HANDOFF")
     yield often("handoff --check HANDOFF", statuses=(0, 1))
@@ -116,7 +121,8 @@ def _steps(rig, session, moment, pieces):
     yield hook("SessionStart", source="startup")
     yield hook("PreCompact", ", manual", grows=True, trigger="manual")
     yield hook("PreCompact", ", automatic", grows=True, trigger="auto")
-    yield hook("PostCompact", trigger="manual")
+    yield hook("SubagentStop", agent_id="a1", agent_type="", last_assistant_message="So far.")
+    yield hook("PostCompact", most=1, trigger="manual")
     yield hook("SessionStart", ", after a compaction", source="compact")
     yield hook("SessionEnd", grows=True, reason="other")
     yield once("config set timestamps true")
@@ -126,10 +132,14 @@ def _steps(rig, session, moment, pieces):
     yield hook("PostToolUse", tool_name="Bash")
     yield hook("Stop")
     yield once("restore PRE --resume")
+    append(session, _LEAK % _SECRET.encode())
+    yield once("erase --yes", given=_SECRET)
     yield from map(once, ["forget SESSION --yes", "install", "uninstall", "demo"])
 
 
-# What the client writes once PostCompact has returned.
+_SECRET = "kx7Qp2Lm9Zr4Vt8Nw3Bc"
+_LEAK = b'{"type":"user","uuid":"leak","message":{"content":"The key is %s"}}\n'
+# What Claude Code writes once PostCompact has returned.
 _COMPACTION = (
     b'{"type":"system","subtype":"compact_boundary","uuid":"%s","timestamp":"%s"}\n'
     b'{"type":"user","uuid":"summary","isCompactSummary":true,"message":{"content":"So far."}}\n'

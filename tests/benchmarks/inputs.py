@@ -5,6 +5,7 @@ import shutil
 from contextlib import contextmanager
 from datetime import timedelta
 from itertools import count, product
+from math import ceil
 from random import Random
 
 from ccarchive.claude.folders import slug
@@ -36,7 +37,9 @@ class Inputs:
             with (folder / f"{transcript.id}.jsonl").open("wb") as file:
                 transcript.write(file, max(self.scaled(size), min(size, 4 * MB)), compactions)
 
-        name = f"session-{size // MB}-{compactions}" + "-newest" * newest
+        name = f"session-{size // MB}-{compactions}"
+        if newest:
+            name += "-newest"
         return next(self._cached(name, make).iterdir())
 
     def long_line(self):
@@ -68,8 +71,10 @@ class Inputs:
 
         def make(folder):
             templates = corpus.templates(self.corpus)
-            parts = -(-self.scaled(2000) // (3 * len(templates)))
-            for number, (_, template, part) in enumerate(product(range(3), templates, range(parts))):
+            parts = ceil(self.scaled(2000) / (3 * len(templates)))
+            for number, (_, template, part) in enumerate(
+                product(range(3), templates, range(parts))
+            ):
                 first, end = (len(template.lines) * n // parts for n in (part, part + 1))
                 with self._new(folder, number) as (transcript, file):
                     transcript.write_part(file, template, slice(first, end))

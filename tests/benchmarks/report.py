@@ -6,13 +6,17 @@ _RELATIONS = {"≤": operator.le, "<": operator.lt, "≥": operator.ge}
 
 
 def duration(seconds):
-    return f"{seconds * 1000:,.0f} ms" if seconds < 2 else f"{seconds:,.1f} s"
+    if seconds < 2:
+        return f"{seconds * 1000:,.0f} ms"
+    return f"{seconds:,.1f} s"
 
 
 def size(count):
     if count < 10**6:
         return f"{count / 1000:,.1f} KB"
-    return f"{count / 10**6:,.{1 if count < 10**8 else 0}f} MB"
+    if count < 10**8:
+        return f"{count / 10**6:,.1f} MB"
+    return f"{count / 10**6:,.0f} MB"
 
 
 def cost(found):
@@ -37,11 +41,17 @@ class Report:
         if base is None:
             self.targets.append([what, unit(ours), "", f"{relation} {limit:g}", "not measured"])
             return
-        verdict = "met" if _RELATIONS[relation](ours / base, limit) else "**missed**"
+        verdict = "**missed**"
+        if _RELATIONS[relation](ours / base, limit):
+            verdict = "met"
         figures = f"{unit(ours)} / {unit(base)}"
         self.targets.append([what, figures, f"{ours / base:.3g}", f"{relation} {limit:g}", verdict])
 
-    def markdown(self):
-        header = ["Target", "Measured", "Ratio", "Limit", "Result"]
-        targets = [table("Targets", header, self.targets)] if self.targets else []
-        return "\n".join([*(f"{note}\n" for note in self.notes), *targets, *self.tables])
+    def markdown(self, details):
+        parts = [f"{note}\n" for note in self.notes]
+        if self.targets:
+            header = ["Target", "Measured", "Ratio", "Limit", "Result"]
+            parts.append(table("Targets", header, self.targets))
+        if details:
+            parts += self.tables
+        return "\n".join(parts)

@@ -59,16 +59,21 @@ class Rig(Machine):
         self.folder = self.config / "projects" / slug(str(self.project))
         self.folder.mkdir(parents=True)
         self.run("install")
+        self.settle()
 
     def add_history(self, folder):
         target = self.config / "projects"
         shutil.copytree(folder, target, copy_function=os.link, dirs_exist_ok=True)
 
     def add_session(self, path, growing=False):
-        (shutil.copyfile if growing else os.link)(path, self.folder / path.name)
+        if growing:
+            shutil.copyfile(path, self.folder / path.name)
+        else:
+            os.link(path, self.folder / path.name)
         return Session(self.folder / path.name, self.project)
 
-    def time(self, *command, given="", statuses=(0,)):
+    def time(self, *command, given="", statuses=(0,), settle=True):
+        """What the command leaves running in the background ends before anything else is timed."""
         result = self.root / "cost"
         ran = subprocess.run(
             [sys.executable, "-I", "-S", stopwatch.__file__, result, *map(str, command)],
@@ -82,15 +87,19 @@ class Rig(Machine):
             said = ran.stderr.decode(errors="replace")[-600:]
             raise CommandError(f"{' '.join(map(str, command))}: status {ran.returncode}\n{said}")
         wall, cpu, peak = result.read_text().split()
-        return Cost(float(cpu if self.by_cpu else wall), int(peak))
+        if settle:
+            self.settle(patience=600)
+        if self.by_cpu:
+            return Cost(float(cpu), int(peak))
+        return Cost(float(wall), int(peak))
 
     def ccarchive(self, *arguments, **options):
         return self.time(BIN / "ccarchive", *arguments, **options)
 
-    def time_hook(self, event, session, **fields):
+    def time_hook(self, event, session, settle=True, **fields):
         """The installed line, through a shell, as the client runs it."""
         given = self.payload(event, session, **fields)
-        return self.time("sh", "-c", self.hook_command(event), given=given)
+        return self.time("sh", "-c", self.hook_command(event), given=given, settle=settle)
 
     def pre_compact(self, session):
         return self.time_hook("PreCompact", session, trigger="manual")

@@ -6,7 +6,7 @@ from itertools import count
 from tests.benchmarks.rig import bytes_under
 
 BACKUP_TOOLS = ("restic", "borg", "bup")
-PROGRAMS = (*BACKUP_TOOLS, "git", "rg", "claude-code-log")
+PROGRAMS = (*BACKUP_TOOLS, "git", "rg", "claude-code-log", "claude-file-recovery")
 _GIT_USER = ("-c", "user.name=bench", "-c", "user.email=bench@localhost", "-c", "gc.auto=0")
 
 

@@ -22,7 +22,7 @@ def import_all(machine, sessions, **options):
 
 
 def test_imports_write_only_packs_on_several_cores(machine, sessions, monkeypatch):
-    monkeypatch.setattr(bulk, "_BATCH_SESSIONS", 7)
+    monkeypatch.setattr(bulk, "_SHORTEST_BATCH", 7)
     expected = {session.id: [session.bytes] for session in sessions}
     import_all(machine, sessions)
     for session in sessions:

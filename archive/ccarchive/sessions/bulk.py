@@ -6,6 +6,7 @@ taken meanwhile, and any that meet damage, are captured again in the ordinary wa
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -23,8 +24,10 @@ from ccarchive.store.branches import SESSIONS, Branch
 from ccarchive.store.repository import Repository
 
 _FEW = 12
-_BATCH_SESSIONS = 250
-_BATCH_BYTES = 64 * 1024 * 1024
+_BATCH_SESSIONS = 300
+_SHORTEST_BATCH = 100  # fewer are done sooner than another process starts
+_WORKERS = 4  # at most
+_BATCH_BYTES = 48 * 1024 * 1024
 
 
 class Failure(NamedTuple):
@@ -37,6 +40,8 @@ Result = Outcome | Failure
 
 def capture_all(home: Home, requests: Sequence[Request]) -> Iterator[tuple[Request, Result]]:
     """Roughly in the order given. A result is given out once it is durable."""
+    if not requests:
+        return
     batches = list(_batches(requests))
     if len(batches) <= 1 and len(requests) <= _FEW:
         repository, policy = Repository(home), Policy(home)
@@ -51,13 +56,16 @@ def capture_all(home: Home, requests: Sequence[Request]) -> Iterator[tuple[Reque
 
 
 def _batches(requests: Sequence[Request]) -> Iterator[list[Request]]:
+    """Of about equal length, and so many that no core stands idle at the end."""
+    rounds = math.ceil(len(requests) / (_WORKERS * _BATCH_SESSIONS))
+    length = max(math.ceil(len(requests) / (_WORKERS * rounds)), _SHORTEST_BATCH)
     batch: list[Request] = []
     size = 0
     for request in requests:
         batch.append(request)
         with suppress(OSError):
             size += os.path.getsize(request.readable)
-        if len(batch) >= _BATCH_SESSIONS or size >= _BATCH_BYTES:
+        if len(batch) >= length or size >= _BATCH_BYTES:
             yield batch
             batch, size = [], 0
     if batch:
@@ -101,8 +109,7 @@ def _write_together(
                 if branch in moves or request.by_name or tips.get(branch.name) == "":
                     continue
                 tip = tips.get(branch.name)
-                only_here = file_name(branch.key) not in elsewhere
-                subject = subject._replace(quickly=True, only_here=only_here)
+                subject = subject._replace(only_here=file_name(branch.key) not in elsewhere)
                 outcome = results[number] = capture.record(repository, branch, tip, subject, eraser)
                 if outcome.snapshots:
                     moves[branch], numbers[branch] = (tip, outcome.tip), number

@@ -38,7 +38,6 @@ class Subject(NamedTuple):
     session: str
     start: folders.Beginning
     project: Project
-    quickly: bool = False  # it is one of many, so its frames are compressed less hard
     only_here: bool = False  # it is known that no other machine has a line of it
 
 
@@ -54,7 +53,7 @@ class Recording:
     ) -> None:
         """It goes on from `last`, which is the snapshot at `tip` unless that is damaged."""
         self.repository, self.request, self.eraser = repository, subject.request, eraser
-        self.session, self.quickly, self.tip = subject.session, subject.quickly, tip
+        self.session, self.tip = subject.session, tip
         self.elsewhere: list[StoredSnapshot] = []
         if not subject.only_here:
             self.elsewhere = _other_lines(repository, branch)
@@ -64,6 +63,7 @@ class Recording:
         self.compactions: list[CompactionState] = []
         self.builder = trees.Builder(repository.objects, {})
         self.outline = _outline(subject, last)
+        self.outline.plans.update(folders.named_task_lists(self.session))
         self.roots = set(subject.start.marks(self.session)) - {""}
         self.active = self.modified = ""
         project = subject.project
@@ -142,7 +142,7 @@ class Recording:
         may_trust_stat = name != MAIN or self.request.event == SWEEP
         if previous and may_trust_stat and live.seems_to_be(previous):
             return ingest.Stored(previous, [])
-        framer = Framer(self.repository, self.quickly)
+        framer = Framer(self.repository)
         for snapshot in self.elsewhere:
             file = snapshot.file(name)
             with suppress(DamagedError):

@@ -18,14 +18,12 @@ _IN_FLIGHT = 2
 
 
 class Framer:
-    def __init__(self, repository: Repository, quickly: bool = False) -> None:
+    def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.frames: list[Frame] = []
         self.offset = self.newlines = 0
         self.digest = hashlib.sha256()
         self._compress: Callable[[bytes], bytes] = compression.compress
-        if quickly:
-            self._compress = compression.compress_quickly
         self._pending: list[bytes] = []
         self._start = 0
         self._groups: set[str] = set()

@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 import re
-import zlib
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from ccarchive.base import cache
 from ccarchive.base.errors import DamagedError
 from ccarchive.store import model, refs
 from ccarchive.store.branches import Branch
 from ccarchive.store.frames import STAND_INS
 from ccarchive.store.model import BLOB, COMMIT, FOLDER, TAG, TREE, RawObject
 from ccarchive.store.objects import Objects
-from ccarchive.store.packs import ID_BYTES
 from ccarchive.store.repository import Repository
-
-_CACHED = "reach"
-_CHECKSUM_BYTES = 4
 
 
 class Marking(NamedTuple):
@@ -72,33 +66,6 @@ def under(objects: Objects, start: str, stop: str = "") -> Marking:
     return Marking(found, complete)
 
 
-def needed(repository: Repository) -> set[str]:
-    return marking(repository).objects
-
-
-def marking(repository: Repository, afresh: Container[str] = ()) -> Marking:
-    """Every object that a ref needs. Only the commits made since the last call are read,
-    but for the refs that are to be read `afresh`."""
-    rows = cache.read(repository.home, _CACHED)
-    remembered = {row.key: row.value for row in rows if row.key not in afresh}
-    tips = _tips(repository)
-    complete = refs.packed(repository.root).is_sound() and all(tips.values())
-    lists, fresh = [], []
-    for ref, tip in tips.items():
-        ids = _checked(remembered.get(ref, b""))
-        if tip and ids[:ID_BYTES].hex() != tip:
-            ids, whole = _extended(repository.objects, tip, ids)
-            complete &= whole
-            branch = Branch.from_ref(ref)
-            if whole and branch:
-                fresh.append(cache.Row(branch.key, ref, _checksum(ids) + ids))
-        lists.append(ids)
-    cache.write(repository.home, _CACHED, fresh, still_true=lambda: True)
-    found = set(b"".join(lists).hex(" ", ID_BYTES).split())
-    found.update([new for old, new in stand_ins(repository).items() if old in found])
-    return Marking(found, complete)
-
-
 def without(repository: Repository, tip: str, identities: Container[str]) -> str | None:
     """The tip of the same history less these snapshots; alike on every machine."""
     parent = None
@@ -116,17 +83,12 @@ def trees_of(repository: Repository, tip: str | None) -> list[str]:
 def other_refs_to(repository: Repository, identities: Container[str]) -> list[str]:
     """Refs that the user has made, such as by `git push`, which would keep these snapshots."""
     found = []
-    for ref, tip in _tips(repository).items():
+    for ref, tip in all_tips(repository).items():
         if tip and not Branch.is_ref(ref):
             held = trees_of(repository, _peeled(repository.objects, tip))
             if any(identity in identities for identity in held):
                 found.append(ref)
     return sorted(found)
-
-
-def stand_ins(repository: Repository) -> dict[str, str]:
-    """Older releases repaired a frame by naming another in its place."""
-    return {ref[-40:]: oid for ref, oid in refs.under(repository.root, STAND_INS).items()}
 
 
 def _children(item: RawObject) -> list[tuple[str, str | None]]:
@@ -149,26 +111,6 @@ def _children(item: RawObject) -> list[tuple[str, str | None]]:
     return children
 
 
-def _extended(objects: Objects, tip: str, earlier: bytes) -> tuple[bytes, bool]:
-    """The ids under `tip`, its own first, given those under an earlier tip."""
-    earlier_tip = earlier[:ID_BYTES].hex()
-    found, complete = under(objects, tip, stop=earlier_tip)
-    if earlier_tip in found:
-        found.update(earlier.hex(" ", ID_BYTES).split())
-    return bytes.fromhex(tip + "".join(found - {tip})), complete
-
-
-def _checksum(ids: bytes) -> bytes:
-    return zlib.crc32(ids).to_bytes(_CHECKSUM_BYTES)
-
-
-def _checked(value: bytes) -> bytes:
-    """What is deleted depends on these rows, so a damaged one must count for nothing."""
-    if isinstance(value, bytes) and value.startswith(_checksum(value[_CHECKSUM_BYTES:])):
-        return value[_CHECKSUM_BYTES:]
-    return b""
-
-
 def _peeled(objects: Objects, oid: str) -> str:
     item = objects.read(oid)
     while item.kind == TAG:
@@ -176,7 +118,7 @@ def _peeled(objects: Objects, oid: str) -> str:
     return item.id
 
 
-def _tips(repository: Repository) -> dict[str, str]:
+def all_tips(repository: Repository) -> dict[str, str]:
     """Of every ref but the stand-ins, including any that the user has made."""
     skipped = re.compile(rf"{STAND_INS}/|refs/remotes/.*/HEAD$")
     return {ref: tip for ref, tip in refs.under(repository.root).items() if not skipped.match(ref)}

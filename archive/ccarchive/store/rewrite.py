@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ccarchive.base import system
 from ccarchive.base.errors import BusyError, DamagedError
 from ccarchive.base.text import file_name, from_file_name
-from ccarchive.store import durable, reach, refs, repacking, spare, strays
+from ccarchive.store import durable, marks, reach, refs, repacking, spare, strays
 from ccarchive.store.branches import Branch
 from ccarchive.store.frames import STAND_INS
 from ccarchive.store.packs import Pack
@@ -104,7 +104,7 @@ def _prepare(repository: Repository, earlier_copies: set[str]) -> _Plan:
     for pack in repository.objects.packs():
         with suppress(FileNotFoundError):  # git has just replaced it
             contents[pack] = pack.oids()
-    marking = reach.marking(repository)
+    marking = marks.marking(repository)
     garbage = _garbage(repository, marking, [loose, *contents.values()], state[1])
     concerned = [pack for pack, oids in contents.items() if not garbage.isdisjoint(oids)]
     leaving = set(garbage)
@@ -145,7 +145,7 @@ def _garbage(
 
 def _delete(repository: Repository, plan: _Plan) -> None:
     objects = repository.objects
-    for old in reach.stand_ins(repository):
+    for old in marks.stand_ins(repository):
         if old not in plan.needed or objects.is_sound(old):
             repository.delete_ref(f"{STAND_INS}/{old}")
     repacking.delete(objects, plan.packs)

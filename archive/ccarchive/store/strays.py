@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ccarchive.base.errors import DamagedError
-from ccarchive.store import model, packs, reach
+from ccarchive.store import marks, model, packs
 from ccarchive.store.branches import KINDS, SESSIONS, Branch
 from ccarchive.store.documents import DOCUMENT
 from ccarchive.store.model import COMMIT, TREE, Commit
@@ -41,7 +41,7 @@ def find(repository: Repository, damaged: Iterable[Branch]) -> list[Stray]:
     for pack in objects.packs():
         with suppress(FileNotFoundError, *packs.UNREADABLE):
             stored.update(pack.oids())
-    needed, _ = reach.marking(repository, afresh={branch.ref for branch in damaged})
+    needed, _ = marks.marking(repository, afresh={branch.ref for branch in damaged})
     return among(objects, stored - needed)
 
 

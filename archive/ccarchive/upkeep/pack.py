@@ -1,6 +1,6 @@
 """Background upkeep: loose objects and refs go into packs, and small packs are joined.
 
-Each copy is durable before the original goes, so it may be killed at any step. No hook waits for it.
+A copy is durable before its original goes, so this may be killed at any step. No hook waits for it.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from ccarchive.base import system
 from ccarchive.base.errors import BusyError
 from ccarchive.base.home import Home
-from ccarchive.store import packing, reach, refs, repacking, rewrite, spare
+from ccarchive.store import marks, packing, refs, repacking, rewrite, spare
 from ccarchive.store.branches import Branch
 from ccarchive.store.packs import Pack
 from ccarchive.store.repacking import Copier
@@ -54,7 +54,7 @@ def run(home: Home) -> None:
             _pack_objects(repository)
             _pack_refs(repository)
         rewrite.clear_staging(repository)
-        reach.marking(repository)  # so that `forget` need not read the whole archive
+        marks.marking(repository)  # so that `forget` need not read the whole archive
 
 
 def disk_use(home: Home) -> DiskUse:

@@ -11,7 +11,17 @@ from ccarchive.base import system
 from ccarchive.base.errors import ArchiveError, DamagedError, explain
 from ccarchive.claude import folders
 from ccarchive.sessions import forgotten, mending
-from ccarchive.store import branches, reach, refs, repacking, rewrite, salvage, snapshots, strays
+from ccarchive.store import (
+    branches,
+    marks,
+    reach,
+    refs,
+    repacking,
+    rewrite,
+    salvage,
+    snapshots,
+    strays,
+)
 from ccarchive.store.branches import DAMAGED, FORGOTTEN, SESSIONS, Branch
 from ccarchive.store.check import BranchCheck, Damage
 from ccarchive.store.repacking import Copier
@@ -126,7 +136,7 @@ class Repair:
     def _with_stand_ins(self) -> set[Branch]:
         """The sessions that an older release repaired in a way that git and sync cannot follow."""
         repository, found = self.repository, set()
-        replaced = reach.stand_ins(repository).keys()
+        replaced = marks.stand_ins(repository).keys()
         if not replaced:
             return set()
         for branch in branches.of_kind(repository.root, SESSIONS):

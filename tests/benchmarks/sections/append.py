@@ -30,6 +30,10 @@ def run(bench):
             grown = size((after[name] - before[name]) / _APPENDS)
             rows.append([label, name, cost(first[name]), cost(typical(costs[name])), grown])
         times = {name: typical(found).seconds for name, found in costs.items()}
+        if length == 500 * MB:
+            borg = first.get("borg") and first["borg"].seconds
+            what = f"First snapshot of {label} / borg"
+            bench.report.target(what, first["ccarchive"].seconds, borg, "≤", 1)
         what = f"Hook / fastest backup tool, 100 KB added to {label}"
         bench.report.target(what, times["ccarchive"], best(times), "≤", 0.5)
     header = ["Session", "Tool", "First snapshot", "After 100 KB more", "Growth"]

@@ -37,7 +37,7 @@ def _hooks_during_import(bench, rig):
 
     def hook():
         append(session, pieces.pop())
-        return rig.pre_compact(session)
+        return rig.time_hook("PreCompact", session, settle=False, trigger="manual")
 
     quiet = typical([hook() for _ in range(5)])
     rig.add_history(bench.inputs.history(1000))
@@ -47,6 +47,7 @@ def _hooks_during_import(bench, rig):
             time.sleep(0.2)
             busy.append(hook())
         importing.result()
+    rig.settle(patience=600)
     delay = max(max(busy).seconds - quiet.seconds, 0)
     bench.report.target(f"Worst delay of {len(busy)} hooks during an import", delay, 1, "<", 1)
     return session

@@ -16,21 +16,28 @@ def run(bench):
     short = rig.add_session(bench.inputs.session(4 * MB, 2))
     long = rig.add_session(bench.inputs.session(100 * MB, 25))
     rig.ccarchive("snapshot", "--all")
+    shutil.copytree(rig.home / "cache", rig.root / "cache after the import")
     sizes = [size(session.path.stat().st_size) for session in (long, short)]
     moments = {session: middle(session.path) for session in (long, short)}
 
     def first_diff(session):
-        for folder in (rig.home / "cache").glob("digests*"):
-            shutil.rmtree(folder)
+        shutil.rmtree(rig.home / "cache")
+        shutil.copytree(rig.root / "cache after the import", rig.home / "cache")
+        return rig.ccarchive("diff", session.id)
+
+    def uncached_diff(session):
+        shutil.rmtree(rig.home / "cache")
         return rig.ccarchive("diff", session.id)
 
     measures = {
-        "`diff`, first run": first_diff,
+        "First `diff` after an import and its background work": first_diff,
         "`diff`, repeated": lambda session: rig.ccarchive("diff", session.id),
         "`show --at`": lambda session: rig.ccarchive("show", session.id, "--at", moments[session]),
     }
     rendered = _rendered(rig, short)
-    rows = [["claude-code-log", "", cost(rendered) if rendered else "absent"]]
+    rows = []
+    if rendered:
+        rows.append(["claude-code-log", "", cost(rendered)])
     for what, measure in measures.items():
         if what.endswith("repeated"):
             measure(long)
@@ -40,6 +47,7 @@ def run(bench):
         if "diff" in what:
             rival = rendered and rendered.seconds
             report.target(f"{what} / claude-code-log, {sizes[1]}", quick.seconds, rival, "≤", 0.2)
+    rows.append(["`diff` with no cache", cost(uncached_diff(long)), cost(uncached_diff(short))])
     report.table("Reading a session", ["Command", *sizes], rows)
 
 

@@ -1,12 +1,15 @@
 """`search --all` beside `rg` over the raw files, and the size of the index."""
 
 import shutil
+import sys
 from functools import partial
 
 from tests.benchmarks.inputs import RARE_WORD
 from tests.benchmarks.report import cost, size
 from tests.benchmarks.rig import Rig, bytes_under, in_turns
 
+_IMPORT = "import ccarchive; ccarchive.Archive.open().catch_up()"
+_INDEXING_IN_0_1 = 61  # seconds, on the machine that docs/benchmarks.md describes
 _QUERIES = {
     "a rare word": RARE_WORD,
     "a common word": "error",
@@ -20,10 +23,15 @@ def run(bench):
     rig, report = Rig(bench, "search"), bench.report
     rig.add_history(bench.inputs.long_history())
     raw = bytes_under(rig.config / "projects")
+    # Through the library, since `snapshot --all` would begin the index in the background.
+    imported = rig.time(sys.executable, "-c", _IMPORT)
+    indexed = rig.ccarchive("search", "--all", "x")
     rows = [
-        ["import", cost(rig.ccarchive("snapshot", "--all")), ""],
-        ["first search, which builds the index", cost(rig.ccarchive("search", "--all", "x")), ""],
+        ["import", cost(imported), ""],
+        ["first search, which builds the index", cost(indexed), ""],
     ]
+    what = f"Building the search index of {size(raw)} / version 0.1.0's recorded time"
+    report.target(what, indexed.seconds, _INDEXING_IN_0_1 * bench.inputs.scale, "≤", 0.5)
     if not rig.json("search", "--all", RARE_WORD):
         raise LookupError("the planted word was not found")
     for label, word in _QUERIES.items():
@@ -32,10 +40,9 @@ def run(bench):
             scan = ["rg", "-i", "-F", "-c", "--no-ignore", word, rig.config / "projects"]
             measures.append(partial(rig.time, *scan, statuses=(0, 1)))
         ours, *rival = in_turns(measures, 5)
-        rows.append([f"{label}: `{word}`", cost(ours), cost(rival[0]) if rival else "absent"])
-        report.target(
-            f"Search / rg, {label}", ours.seconds, rival[0].seconds if rival else None, "≤", 0.5
-        )
+        rows.append([f"{label}: `{word}`", cost(ours), "".join(map(cost, rival))])
+        scanned = next((found.seconds for found in rival), None)
+        report.target(f"Search / rg, {label}", ours.seconds, scanned, "≤", 0.5)
     index = (rig.home / "cache" / "search.sqlite").stat().st_size
     report.target("Index / raw bytes", index, raw, "≤", 0.15, size)
     report.table(f"Searching {size(raw)}", ["", "ccarchive", "rg"], rows)

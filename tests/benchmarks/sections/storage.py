@@ -30,7 +30,8 @@ def _grow(bench, label, contents):
     usual = {name: typical(found) for name, found in costs.items()}
     sizes, packed, report = stores.sizes(), stores.git_after_gc(), bench.report
     rows = [[name, size(sizes[name]), cost(usual[name])] for name in stores.names]
-    rows += [["git, after aggressive gc", size(packed), ""]] if packed else []
+    if packed:
+        rows.append(["git, after aggressive gc", size(packed), ""])
     title = f"{len(costs['ccarchive'])} snapshots of {label} ({size(sum(map(len, contents)))})"
     report.table(title, ["Tool", "Stored", "Per snapshot"], rows)
     ours = sizes["ccarchive"]
