@@ -143,3 +143,12 @@ def test_a_dialog_is_pending_only_if_it_was_not_answered(installed, session):
     session.tool("AskUserQuestion", {"questions": [{"question": first}]}, details=answers)
     session.tool("AskUserQuestion", {"questions": [{"question": second}]}, "Refused", failed=True)
     assert texts(built(installed)["pendingDecisions"]) == [second]
+
+
+def test_a_second_handoff_is_the_same_until_the_session_goes_on(installed, session):
+    session.compact(SUMMARY)
+    session.turn("Profile the export", "It is slow 🎉 \ud83d. Shall I cache the currency table?")
+    first, second = built(installed), built(installed)
+    assert first | {"createdAt": ""} == second | {"createdAt": ""}
+    session.turn("Yes")
+    assert built(installed)["pendingDecisions"] != first["pendingDecisions"]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
 
 from ccarchive.base import projects, times
 from ccarchive.base.home import Home
@@ -19,80 +18,61 @@ from ccarchive.sessions.memo import Memo
 from ccarchive.sessions.threads import ArchivedThread
 from ccarchive.transcript.records import Record
 
-_VERSION = 1  # raise it when a Standing would come out differently
+_VERSION = 1  # raise it when `_from_transcript` would come out differently
 _MOST_TESTS = 10
 _MOST_FINDINGS = 5
-
-
-class Standing(NamedTuple):
-    """The part of a handoff that follows from the transcript alone, and so can be cached."""
-
-    branch: str
-    goal: Item | None
-    first_request: Item | None
-    latest_request: Item | None
-    next_action: Item | None
-    conclusions: list[Item]
-    findings: list[Item]
-    summary: Item | None
-    pending: list[Item]
 
 
 def build(home: Home, thread: ArchivedThread, folder: str) -> Handoff:
     """`folder` is where the project lies now; the files are hashed there."""
     chapters = earlier_words.history(home, thread)
+    memo = Memo(home, thread, "handoff")
+    basis = f"{_VERSION} {thread.stored.tree!r} {[chapter.session for chapter in chapters]}"
+    handoff = memo.value("open", basis, Handoff, lambda: _from_transcript(thread, chapters))
+    memo.save()
+
     inherited = received.by(home, thread, chapters)
-    digests = [chapter.digest for chapter in chapters]
-    plans = [plan for digest in digests for plan in digest.plans]
+    if inherited.goal and not handoff.goal:
+        handoff = handoff._replace(goal=Item(inherited.goal))
     recorded = Project(**thread.tip.manifest["project"])
     pinned = pins.active(thread.tip.repository, recorded, [thread.session])
     # A project's pins reach the next session anyway. This session's go with its words.
     own_pins = [Item(pin.text, session=thread.session[:8]) for pin in pinned if pin.session]
-
-    memo = Memo(home, thread, "handoff")
-    basis = f"{_VERSION} {thread.stored.tree!r} {[chapter.session for chapter in chapters]}"
-    now = memo.value("standing", basis, Standing, lambda: _standing(thread, chapters))
-    memo.save()
-    goal = now.goal
-    if inherited.goal and not goal:
-        goal = Item(inherited.goal)
-    return Handoff(
-        session=thread.session,
+    return handoff._replace(
         created=times.stamp(),
-        branch=now.branch,
-        goal=goal,
-        first_request=_unless_same(now.first_request, goal),
-        latest_request=_unless_same(now.latest_request, goal),
-        next_action=now.next_action,
-        conclusions=now.conclusions,
-        findings=now.findings,
-        summary=now.summary,
-        plan=next((Item(plan.text, plan.line) for plan in reversed(plans)), None),
         pins=[pin.text for pin in pinned],
         decisions=_decisions(thread, chapters, inherited) + own_pins,
-        pending=now.pending,
-        tasks=_open_tasks(digests),
-        files=_files(digests, recorded, projects.checkout(folder)),
-        tests=_tests(digests),
+        files=_files(chapters, recorded, projects.checkout(folder)),
     )
 
 
-def _standing(thread: ArchivedThread, chapters: list[Chapter]) -> Standing:
+def _from_transcript(thread: ArchivedThread, chapters: list[Chapter]) -> Handoff:
+    """The part that changes only when the transcript does, and so can be cached."""
     digests = [chapter.digest for chapter in chapters]
     said = [spoken.said for spoken in spoken_in(chapters)]
+    plans = [plan for digest in digests for plan in digest.plans]
     messages = removal.current(thread.transcript()).before
-    summary, turns = _summary(messages), standing.turns_in(messages)
-    first = standing.first_request(said, [plan for digest in digests for plan in digest.plans])
-    return Standing(
+    summary, turns, tasks = _summary(messages), standing.turns_in(messages), _open_tasks(digests)
+    first = standing.first_request(said, plans)
+    goal = standing.summarised_goal(summary) or first
+    return Handoff(
+        session=thread.session,
+        created="",
         branch=next((one.git_branch for one in reversed(messages) if one.git_branch), ""),
-        goal=standing.summarised_goal(summary) or first,
-        first_request=first,
-        latest_request=standing.latest_request(said),
-        next_action=standing.next_action(turns, said, _open_tasks(digests), summary),
+        goal=goal,
+        first_request=_unless_same(first, goal),
+        latest_request=_unless_same(standing.latest_request(said), goal),
+        next_action=standing.next_action(turns, said, tasks, summary),
         conclusions=standing.conclusions(turns),
         findings=_findings(thread, chapters),
         summary=summary,
+        plan=next((Item(plan.text, plan.line) for plan in reversed(plans)), None),
+        pins=[],
+        decisions=[],
         pending=pending.pending(messages, said),
+        tasks=tasks,
+        files=[],
+        tests=_tests(digests),
     )
 
 
@@ -141,11 +121,13 @@ def _tests(digests: list[Digest]) -> list[Test]:
     return found[-_MOST_TESTS:]
 
 
-def _files(digests: list[Digest], recorded: Project, root: str) -> list[File]:
+def _files(chapters: list[Chapter], recorded: Project, root: str) -> list[File]:
     tops = [recorded.root]
     if os.path.isdir(recorded.launch):
         tops.insert(0, projects.checkout(recorded.launch))
-    last_edits = {edit.text: edit.line for digest in digests for edit in digest.work.edited}
+    last_edits = {
+        edit.text: edit.line for chapter in chapters for edit in chapter.digest.work.edited
+    }
     found = {}
     for path, line in last_edits.items():
         relative = _relative(path, tops)
