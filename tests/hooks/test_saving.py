@@ -167,3 +167,11 @@ def test_a_session_leaves_no_state_behind(installed, session):
     assert len(list((installed.home / "state" / "sessions").iterdir())) == 1
     installed.hook("SessionEnd", session, reason="other")
     assert list((installed.home / "state" / "sessions").iterdir()) == []
+
+
+def test_rows_of_bookkeeping_after_pre_compact_make_no_snapshot_of_their_own(installed, session):
+    installed.hook("PreCompact", session, trigger="manual")
+    tips = installed.git("for-each-ref")
+    session.raw(b'{"type":"last-prompt","lastPrompt":"Write the parser"}\n')
+    assert NOTICE in installed.hook("SessionStart", session, source="compact")["systemMessage"]
+    assert installed.git("for-each-ref") == tips

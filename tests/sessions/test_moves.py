@@ -155,3 +155,12 @@ def test_an_excluded_subfolder_moves_with_its_project(installed):
     new = copy_and_delete(old, installed.root / "store")
     installed.run("moved", old, new)
     assert str(new / "payroll") in json.loads(installed.out("config", "get", "exclude"))
+
+
+def test_one_transcript_carried_to_another_project_moves_no_other(installed):
+    gone = installed.root / "gone"
+    carried, left = talk(installed, gone), talk(installed, gone)
+    own = talk(installed)
+    installed.run("snapshot", "--all")
+    carried.path.rename(own.path.with_name(carried.path.name))
+    assert left.id not in listed(installed, installed.project)

@@ -152,3 +152,13 @@ def test_the_oldest_are_imported_first(machine, home):
     by_age = {days: old_session(machine, days=days).id for days in (3, 50, 20, 35)}
     rescue.hold(Policy(home), str(machine.config), rescue.deadline("", 0))
     assert [due.session for due in Sweep(home).due()] == [by_age[d] for d in (50, 35, 20, 3)]
+
+
+def test_what_is_forgotten_is_neither_held_on_to_nor_held_again(installed):
+    session = old_session(installed, "MK_gone")
+    installed.run("snapshot", "--all")
+    installed.run("install")
+    assert files_holding(installed.home / "held", "MK_gone")
+    installed.run("forget", session.id, "--yes")
+    installed.run("install")
+    assert files_holding(installed.home, "MK_gone") == []

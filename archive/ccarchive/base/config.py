@@ -58,7 +58,10 @@ def load(home: Home) -> Config:
         return Config(cached["set"])
     config = parse(content, home.config)
     if not config.problem:
-        home.cache("config", {"content": content, "set": config.given})
+        try:  # noqa: SIM105
+            home.save("cache/config", {"content": content, "set": config.given})
+        except OSError:
+            pass  # a full or read-only disk costs only speed
     return config
 
 

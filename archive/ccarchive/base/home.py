@@ -9,14 +9,11 @@ import stat
 import sys
 
 from ccarchive.base import system
-from ccarchive.base.errors import BadInputError, BusyError
+from ccarchive.base.errors import BadInputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
-
-_CACHES = r"config|(catalog|swept|digests)-\d+|(index|search)\.sqlite(-journal|-wal|-shm)?"
 
 
 def client_folder() -> str:
@@ -60,7 +57,7 @@ class Home:
             system.edit_file(_pointer(), os.fsencode(self.root) + b"\n")
 
     def load(self, name: str) -> Any:
-        """A state or cache file; None if it is absent or unreadable, as each can be remade."""
+        """A state or cache file; None if it is absent or unreadable."""
         try:
             with open(self.path(name), "rb") as file:
                 return json.loads(file.read())
@@ -71,22 +68,6 @@ class Home:
         self.create()
         os.makedirs(os.path.dirname(self.path(name)), 0o700, exist_ok=True)
         system.write_file(self.path(name), [json.dumps(value).encode()], durable=durable)
-
-    def cache(self, name: str, value: Any) -> None:
-        """Save under cache/. A full or read-only disk costs only speed."""
-        try:  # noqa: SIM105
-            self.save(f"cache/{name}", value)
-        except OSError:
-            pass
-
-    def cache_if(self, still_archived: Callable[[], bool], name: str, value: Any) -> None:
-        """Cache what was read from the archive, unless `forget` has taken it since."""
-        try:
-            with self.lock("cache", shared=True, patience=0):
-                if still_archived():
-                    self.cache(name, value)
-        except (OSError, BusyError):
-            pass
 
     def delete(self, folder: str, names: str) -> None:
         """Delete the entries of one of the home's folders whose names match a regular expression,
@@ -105,9 +86,6 @@ class Home:
             os.rmdir(self.path(folder))
         except OSError:
             pass
-
-    def clear_cache(self) -> None:
-        self.delete("cache", _CACHES)
 
     def lock(self, name: str, shared: bool = False, patience: float = float("inf")) -> system.Lock:
         self.create()

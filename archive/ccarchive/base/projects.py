@@ -46,9 +46,9 @@ def around(launch: str) -> Project:
         return Project(launch, "", launch)
     top = checkout(launch)
     git = os.path.join(top, ".git")
-    linked = re.match(r"gitdir: (.+)", _read(git))
-    if linked:
-        git = os.path.join(top, linked[1].strip())
+    link = _read(git)
+    if link.startswith("gitdir: "):
+        git = os.path.join(top, link.removeprefix("gitdir: ").strip())
         common = _read(os.path.join(git, "commondir")).strip()
         if common:
             git = os.path.realpath(os.path.join(git, common))
@@ -93,6 +93,8 @@ def _is_another_folder(path: str, folder: str) -> bool:
 
 def _remote(config: str) -> str:
     """host/path, without scheme or credentials, so that ssh and https clones agree."""
+    if "[remote " not in config:
+        return ""
     remotes = dict(re.findall(r'\[remote "(.+?)"\][^\[]*?^\s*url\s*=\s*(\S+)', config, re.M))
     url = str(remotes.get("origin") or next(iter(remotes.values()), "")).strip('"')
     if url.startswith("."):

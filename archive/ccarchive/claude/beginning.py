@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from io import BufferedReader
 from typing import NamedTuple
 
@@ -18,8 +17,9 @@ from ccarchive.claude import slugs
 _FIRST_PEEK, _PEEK = 1 << 14, 1 << 16
 _OVERLAP = 4096
 _LONGEST_LINE = 32 << 20
+_VALUE = re.compile(rb' ?"((?:[^"\\\n]{1,2000}+|\\.){1,500}+)"')
 _PLAN = rb'plans(?:/|\\\\)([^"/\\\s]{1,200}\.md)'
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROL = r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]"
 
 
 class Beginning(NamedTuple):
@@ -100,15 +100,16 @@ def _first(key: str, block: bytes) -> str:
 
 
 def _values(key: str, block: bytes) -> Iterator[str]:
-    for match in _field(key).finditer(block):
+    name = f'"{key}":'.encode()
+    position = block.find(name)
+    while position >= 0:
+        match = _VALUE.match(block, position + len(name))
+        position = block.find(name, position + 1)
+        if match is None:
+            continue
         with suppress(ValueError):
             value = match[1].decode()
             if "\\" in value:
                 value = json.loads(f'"{value}"')
-            if not _CONTROL.search(value):
+            if value.isprintable() or not re.search(_CONTROL, value):
                 yield value
-
-
-@cache
-def _field(key: str) -> re.Pattern[bytes]:
-    return re.compile(rb'"%s": ?"((?:[^"\\\n]{1,2000}+|\\.){1,500}+)"' % key.encode())

@@ -29,6 +29,7 @@ __all__ = [
     "Survey",
     "beginning",
     "config_of",
+    "has_transcripts",
     "is_filed_under",
     "is_side_name",
     "is_transcript",
@@ -79,6 +80,10 @@ def is_transcript(path: str) -> bool:
     if os.path.islink(path) and os.path.basename(os.path.realpath(path)) != os.path.basename(path):
         return False
     return os.path.isfile(path)
+
+
+def has_transcripts(folder: str) -> bool:
+    return any(entry.name.endswith(".jsonl") for entry in listing(reachable(folder)))
 
 
 def transcripts(config: str, prefix: str = "") -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Editing the client's settings files without disturbing what else they hold."""
+"""Editing Claude Code's settings files without disturbing what else they hold."""
 
 from __future__ import annotations
 
@@ -24,7 +24,9 @@ _MANAGED_FOLDERS = {
 def path_of(scope: str, folder: str) -> str:
     if scope == "user":
         return os.path.join(client_folder(), "settings.json")
-    name = "settings.json" if scope == "project" else "settings.local.json"
+    name = "settings.local.json"
+    if scope == "project":
+        name = "settings.json"
     return os.path.join(projects.checkout(folder), ".claude", name)
 
 
@@ -61,9 +63,9 @@ def cleanup_days(launch: str) -> float:
 
 
 def _days_in(path: str, default: float) -> float:
-    days = values_in(path).get("cleanupPeriodDays")
-    if isinstance(days, int | float) and 0 <= days < 10**9:
-        return days
+    days = str(values_in(path).get("cleanupPeriodDays"))
+    if re.fullmatch(r"[0-9]{1,20}(\.[0-9]+)?", days):
+        return float(days)
     return default
 
 
@@ -99,8 +101,8 @@ class Settings:
     def our_commands(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for event, groups in self.values.get("hooks", {}).items():
-            for hook in (hook for group in groups for hook in _hooks_in(group)):
-                if wiring.is_ours(hook):
+            for group in groups:
+                for hook in filter(wiring.is_ours, _hooks_in(group)):
                     found.setdefault(event, []).append(hook["command"])
         return found
 
@@ -111,8 +113,9 @@ class Settings:
             groups = hooks.get(event, [])
             if len(present.get(event, [])) == 1 and wanted.get(event) in groups:
                 continue
-            groups = [rest for group in groups for rest in _without_ours(group)]
-            hooks[event] = groups + ([wanted[event]] if event in wanted else [])
+            hooks[event] = _without_ours(groups)
+            if event in wanted:
+                hooks[event].append(wanted[event])
             if not hooks[event]:
                 del hooks[event]
         if hooks:
@@ -123,15 +126,17 @@ class Settings:
     def save(self) -> None:
         if not self.changed:
             return
-        indent = re.search(rb"\n([ \t]+)\S", self._raw)
-        content = json.dumps(
-            self.values, indent=indent[1].decode() if indent else 2, ensure_ascii=False
-        )
+        indent = "  "
+        indented = re.search(rb"\n([ \t]+)\S", self._raw)
+        if indented:
+            indent = indented[1].decode()
+        content = json.dumps(self.values, indent=indent, ensure_ascii=False)
         data = (content + "\n").encode(errors="backslashreplace")
         if b"\r\n" in self._raw:
             data = data.replace(b"\n", b"\r\n")
-        mark = codecs.BOM_UTF8 if self._raw.startswith(codecs.BOM_UTF8) else b""
-        system.edit_file(self.path, mark + data)
+        if self._raw.startswith(codecs.BOM_UTF8):
+            data = codecs.BOM_UTF8 + data
+        system.edit_file(self.path, data)
 
     def _parse(self) -> dict[str, Any]:
         try:
@@ -166,13 +171,18 @@ class Settings:
         )
 
 
-def _hooks_in(group: Any) -> list[Any]:
-    hooks = group.get("hooks") if isinstance(group, dict) else None
-    return hooks if isinstance(hooks, list) else []
+def _hooks_in(group: object) -> list[Any]:
+    if isinstance(group, dict) and isinstance(group.get("hooks"), list):
+        return list(group["hooks"])
+    return []
 
 
-def _without_ours(group: Any) -> list[Any]:
-    others = [hook for hook in _hooks_in(group) if not wiring.is_ours(hook)]
-    if len(others) == len(_hooks_in(group)):
-        return [group]
-    return [{**group, "hooks": others}] if others else []
+def _without_ours(groups: list[Any]) -> list[Any]:
+    kept = []
+    for group in groups:
+        others = [hook for hook in _hooks_in(group) if not wiring.is_ours(hook)]
+        if len(others) == len(_hooks_in(group)):
+            kept.append(group)
+        elif others:
+            kept.append({**group, "hooks": others})
+    return kept

@@ -26,7 +26,7 @@ _TITLE = "custom-title.json"
 ADD_ONLY = ("file-history", "image-cache")  # each version is a new file, so the folder shows it
 _PER_SESSION = ("tasks", "uploads", *ADD_ONLY)
 _SUPERSEDED = ".jsonl.superseded-"
-_ALLOWED = re.compile(
+_ALLOWED = (
     r"subagents/(.+/)?[^/]+\.(jsonl|meta\.json)"
     r"|(tool-results|workflows|session-memory|remote-agents|mcp-tasks)/.+"
     r"|custom-title\.json"
@@ -36,7 +36,7 @@ _ALLOWED = re.compile(
     r"|todos/[^/]+\.json"
     r"|superseded/[^/]+"
 )
-_UNSAFE = re.compile(r"[\\\x00-\x1f]|(^|/)[. ]*(/|$)")
+_UNSAFE = r"[\\\x00-\x1f]|(^|/)[. ]*(/|$)"
 _DEEPEST = 8
 
 
@@ -91,7 +91,8 @@ def readable(live: str, held: str) -> str:
 
 def is_side_name(name: str) -> bool:
     """Also guards restore: no name from an archive may lead out of the folder it is put in."""
-    return bool(_ALLOWED.fullmatch(name)) and not (_UNSAFE.search(name) or system.reserves(name))
+    is_unsafe = re.search(_UNSAFE, name) or system.reserves(name)
+    return bool(re.fullmatch(_ALLOWED, name)) and not is_unsafe
 
 
 def side_path(transcript: str, name: str) -> str:

@@ -2,10 +2,9 @@ import json
 
 import click
 
-from ccarchive.base import config, config_edit
+from ccarchive.base import config, config_edit, shells
 from ccarchive.base.config import Config
 from ccarchive.base.home import Home
-from ccarchive.base.system import shell_word
 from ccarchive.base.text import count
 from ccarchive.cli.output import note, say
 
@@ -91,7 +90,7 @@ def _report_exclusions(home: Home, before: Config, after: Config) -> None:
     for effect in history.exclude_from_now(home, added):
         if effect.archived:
             archived = count(effect.archived, "session")
-            forget = f"ccarchive forget --project {shell_word(effect.pattern)}"
+            forget = f"ccarchive forget --project {shells.quote(effect.pattern)}"
             note(f"Archived already: {archived}, which only this deletes: {forget}")
         elif not effect.matches_anything:
             note(f"No folder or session matches {effect.pattern} yet. Check the spelling.")

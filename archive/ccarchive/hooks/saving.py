@@ -19,7 +19,7 @@ ARCHIVED = ("stored", "unchanged")
 _PATIENCE = 10.0
 _QUIET, _LONGEST_FLUSH = 0.15, 1.0
 _MOST_BOOKKEEPING = 64 * 1024
-_WORTH_PREPARING = 1024 * 1024
+_WORTH_PREPARING = 128 * 1024
 _SMALL_ENOUGH_TO_WAIT_FOR = 64 * 1024 * 1024  # SessionEnd gets about 1.5 s
 
 
@@ -50,7 +50,9 @@ def post_compact(call: Call) -> None:
     watched = path
     if payload.agent:
         named = f"agent-{payload.agent}.jsonl"
-        watched = next((p for p in folders.side_files(path).values() if p.endswith(named)), path)
+        for side in folders.side_files(path).values():
+            if side.endswith(named):
+                watched = side
     size = _size(watched)
     call.in_background("follow", payload.session, path, payload.launch, watched, str(size))
     if payload.agent:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from enum import StrEnum
 from functools import cache, cached_property
 
@@ -103,8 +104,17 @@ class Policy:
         if project in self._remembered or self.problem:
             return
         self._remembered.add(project)
-        if not os.path.isdir(project.root):
-            return
+        if os.path.isdir(project.root):
+            with suppress(OSError, BadInputError):  # today's verdict does not depend on it
+                self._note(project)
+
+    def basis(self) -> str:
+        """Changes whenever a rule does, other than what is forgotten."""
+        known = self._known
+        exclusions = [self.config["exclude"], self.config.problem, self._aliases]
+        return repr([exclusions, self.coverage, known.moves, known.worktrees, known.remotes])
+
+    def _note(self, project: Project) -> None:
         if not moves.recognises(self._known.witnesses.get(project.root, ""), project.root):
             moves.witness(self.home, project)
         for excluded in self.excluded_projects:
@@ -115,12 +125,6 @@ class Policy:
                 known.remotes[project.root] = project.remote
                 if not self._names(project.launch):
                     known.worktrees[worktree_key(project.launch)] = project.root
-
-    def basis(self) -> str:
-        """Changes whenever a rule does, other than what is forgotten."""
-        known = self._known
-        exclusions = [self.config["exclude"], self.config.problem, self._aliases]
-        return repr([exclusions, self.coverage, known.moves, known.worktrees, known.remotes])
 
     def _recognises_as_excluded(self, root: str) -> bool:
         for old, witness in self._known.witnesses.items():

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from ccarchive.base import health
+from ccarchive.base.errors import BadInputError
 from ccarchive.base.home import Home, client_folder
 from ccarchive.base.projects import Project
-from ccarchive.claude import folders, slugs
+from ccarchive.claude import folders
 from ccarchive.sessions import catalog, finding, holding, moves
 from ccarchive.sessions.catalog import Entry
 from ccarchive.sessions.due import Due, Examination
@@ -118,8 +120,11 @@ class Sweep:
             if not old or old in followed or os.path.isdir(old):
                 continue
             new = self.policy.places.filed_under(path)
-            if new and slugs.of_transcript(path) != slugs.of_transcript(entry.source):
-                moves.record(self.home, old, new.root)
+            # One transcript carried to another project says nothing about the rest.
+            left = os.path.dirname(entry.source)
+            if new and folders.config_of(entry.source) and not folders.has_transcripts(left):
+                with suppress(OSError, BadInputError):
+                    moves.record(self.home, old, new.root)
                 followed.add(old)
         return moved or bool(followed)
 
