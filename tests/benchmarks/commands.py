@@ -129,7 +129,7 @@ def _steps(rig, session, moment, pieces):
     rig.run("config", "set", "recall", "decisions")
     rig.run("config", "set", "guard.mode", "handoff")
     yield hook("UserPromptSubmit", ", every feature on", prompt="Go on")
-    yield hook("PostToolUse", tool_name="Bash")
+    yield hook("PostToolBatch")
     yield hook("Stop")
     yield once("restore PRE --resume")
     append(session, _LEAK % _SECRET.encode())

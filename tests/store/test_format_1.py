@@ -8,6 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from ccarchive.base.home import Home
+from ccarchive.base.projects import Project
+from ccarchive.memory.handoff import delivery
+from ccarchive.sessions import pins
+from ccarchive.store.repository import Repository
+from ccarchive.upkeep import pack
+from ccarchive.upkeep.verify import verify
+from tests.support import archives, faults
 from tests.support.machine import Machine
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1"
@@ -47,12 +55,6 @@ def assert_holds(machine, sessions):
 
 
 def test_the_archive(frozen):
-    from ccarchive.base.home import Home
-    from ccarchive.base.projects import Project
-    from ccarchive.memory.handoff import delivery
-    from ccarchive.sessions import pins
-    from ccarchive.store.repository import Repository
-
     assert_holds(frozen, EXPECTED["log"])
     assert [damage["key"] for damage in frozen.json("verify", status=1)["damaged"]] == ["set-aside"]
     assert frozen.out("config", "get", "exclude") == '["/home/user/private"]\n'
@@ -82,3 +84,30 @@ def test_the_remote(frozen, tmp_path):
     fresh.run("sync", frozen.root / "remote.git", "--key", frozen.home / "sync.key")
     assert_holds(fresh, EXPECTED["synced"])
     fresh.run("verify")
+
+
+def test_upkeep_uses_up_the_spare_copies_and_packs_it_whole(frozen):
+    faults.object_path(frozen, f"{EXPECTED['log']['whole'][-1]['id']}:manifest.json").unlink()
+    assert pack.is_due(archives.home_of(frozen))
+    pack.run(archives.home_of(frozen))
+    assert not (frozen.git_dir / "spare").exists()
+    assert_holds(frozen, EXPECTED["log"])
+
+
+def test_forget_leaves_no_spare_copy_and_brings_nothing_back(frozen):
+    title = archives.repository_of(frozen).objects.read_commit(EXPECTED["log"]["whole"][-1]["id"])
+    words = title.subject.partition("whole ")[2]
+    assert any("spare" in path for path in faults.holders(frozen.home, words))
+    frozen.run("forget", "whole", "--yes")
+    assert faults.holders(frozen.home, words) == []
+    pack.run(archives.home_of(frozen))
+    assert set(archives.contents(frozen.home)) == set(EXPECTED["log"]) - {"whole"}
+
+
+def test_verify_does_away_with_a_stand_in(frozen):
+    before = archives.contents(frozen.home)
+    assert "refs/replace/" in frozen.git("for-each-ref", "refs/replace")
+    verify(archives.home_of(frozen))
+    assert frozen.git("for-each-ref", "refs/replace") == ""
+    assert archives.contents(frozen.home) == before
+    frozen.git("rev-list", "--objects", "--branches=sessions/*/repaired")

@@ -39,13 +39,13 @@ class PackWriter:
 
     def add(self, item: RawObject) -> None:
         if item.id not in self._entries:
-            entry = _entry_header(item) + deflate(item.data, item.is_compressed)
-            self.add_entry(item.id, entry, zlib.crc32(entry))
+            packed = entry(item)
+            self.add_entry(item.id, packed, zlib.crc32(packed))
 
-    def add_entry(self, oid: str, entry: bytes, checksum: int) -> None:
-        self._file.write(entry)
+    def add_entry(self, oid: str, packed: bytes, checksum: int) -> None:
+        self._file.write(packed)
         self._entries[oid] = (self.size, checksum)
-        self.size += len(entry)
+        self.size += len(packed)
 
     def distance_to(self, oid: str) -> int:
         return self.size - self._entries[oid][0]
@@ -102,6 +102,10 @@ class PackWriter:
         ]
         index = b"".join(parts)
         return index + hashlib.sha1(index).digest()
+
+
+def entry(item: RawObject) -> bytes:
+    return _entry_header(item) + deflate(item.data, item.is_compressed)
 
 
 def deflate(data: bytes, is_compressed: bool) -> bytes:
