@@ -75,7 +75,7 @@ class Archive:
         if project is not None:
             wanted = _around(project)
             entries = [entry for entry in entries if entry.is_in(wanted)]
-        return [Session.of(self.home, entry) for entry in entries]
+        return [Session(self.home, entry) for entry in entries]
 
     def latest(self, project: Folder | Project, compacted: bool = False) -> Session:
         """A project's most recent session; with `compacted`, one with a compaction if any has."""
@@ -115,11 +115,11 @@ class Archive:
         session, _, agent = name.partition("/")
         entries = catalog.named(self.home, session)
         if not agent:
-            return [Session.of(self.home, entry) for entry in entries]
+            return [Session(self.home, entry) for entry in entries]
         from ccarchive.sessions import resolve
 
         agents = {found.tip.branch: found.agent for found in resolve.threads(self.home, name)}
-        return [Session.of(self.home, e, agents[e.branch]) for e in entries if e.branch in agents]
+        return [Session(self.home, e, agents[e.branch]) for e in entries if e.branch in agents]
 
     def snapshot(self, name: str, before_compaction: bool = False) -> Snapshot:
         """By commit id, SESSION@2:pre, SESSION@2:post or SESSION@TIME.

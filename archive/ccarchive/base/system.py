@@ -14,7 +14,7 @@ from ccarchive.base.errors import BusyError
 
 TYPE_CHECKING = False  # importing typing would be a third of the prompt hook's time
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
+    from collections.abc import Callable, Iterable, Iterator, Mapping
     from typing import TypeVar
 
     Result = TypeVar("Result")
@@ -138,28 +138,37 @@ def python_command(module: str) -> list[str]:
 
 def detach(arguments: list[str], folder: str) -> None:
     """Start a process that outlives this one and its parent, and holds none of their streams."""
-    import subprocess  # 6 ms, and most hooks start nothing
-
-    def start(flags: int) -> None:
-        null = subprocess.DEVNULL
-        subprocess.Popen(
-            arguments,
-            stdin=null,
-            stdout=null,
-            stderr=null,
-            cwd=folder,
-            start_new_session=True,
-            creationflags=flags,
-        )
-
     if sys.platform == "win32":
+        import subprocess
+        from functools import partial
+
+        null = subprocess.DEVNULL
+        start = partial(
+            subprocess.Popen, arguments, stdin=null, stdout=null, stderr=null, cwd=folder
+        )
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         try:
-            start(flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+            start(creationflags=flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
         except PermissionError:
-            start(flags)  # it may die with the job; the next sweep then does its work
+            start(creationflags=flags)  # it may die with the job; the next sweep then does its work
     else:
-        start(0)
+        # Not through subprocess, whose import would be a tenth of a hook's time.
+        actions: list[tuple[object, ...]] = [
+            (os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1, 2)
+        ]
+        actions += [(os.POSIX_SPAWN_CLOSE, descriptor) for descriptor in _inherited()]
+        in_folder = ["/bin/sh", "-c", 'cd "$0" && exec "$@"', folder, *arguments]
+        os.posix_spawn(in_folder[0], in_folder, os.environ, file_actions=actions, setsid=True)
+
+
+def _inherited() -> Iterator[int]:
+    """Descriptors beyond the three streams that came from the parent and would pass to a child."""
+    for entry in listing("/dev/fd"):
+        try:
+            if int(entry.name) > 2 and os.get_inheritable(int(entry.name)):
+                yield int(entry.name)
+        except OSError:
+            continue  # the listing's own, which is closed by now
 
 
 def open_raw(path: str, follow: bool = True) -> io.FileIO:
@@ -300,10 +309,3 @@ def shell_word(word: str) -> str:
     if sys.platform == "win32":
         word = word.replace("\\", "/")
     return shlex.quote(word)
-
-
-def user_command(folder: str, variables: dict[str, str], words: list[str]) -> str:
-    """A line for the user's own shell: PowerShell on Windows."""
-    from ccarchive.base import shells
-
-    return shells.command(folder, variables, words)

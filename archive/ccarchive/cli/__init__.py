@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -23,7 +25,6 @@ GROUPS = {
     "Look after the archive": ["snapshot", "sync", "verify", "moved", "secrets", "erase", "forget"],
 }
 COMMANDS = [name for names in GROUPS.values() for name in names]
-COMMANDS = [name for name in COMMANDS if os.path.exists(f"{__path__[0]}/{name}.py")]
 
 
 class _Commands(click.Group):
@@ -71,6 +72,9 @@ def _show_warning(message: Warning | str, *details: object, **more: object) -> N
 
 
 def main() -> None:
+    # Collecting garbage during imports and at exit would be a tenth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

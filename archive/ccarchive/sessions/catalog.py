@@ -6,6 +6,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 from ccarchive.base import cache
@@ -55,16 +56,30 @@ class Entry(NamedTuple):
         return project.is_home_of(self.project, self.foreign)
 
 
+# A command loads the catalog to catch up, and again to answer.
+_last_loaded: list[tuple[object, list[Entry]]] = []
+
+
 def load(home: Home) -> list[Entry]:
     """Most recently active first."""
-    branches.check_format(home.repository)
+    repository = Repository(home)
     stamps = branches.stamps(home.repository, SESSIONS)
-    origin = branches.read_marker(home.repository, branches.ORIGIN_FILE)
-    entries = {}
+    state = (home.repository, repository.origin, stamps)
+    for known, entries in list(_last_loaded):
+        if known == state:
+            return _arranged(home, entries)
+    entries = _read(repository, stamps)
+    if not any(entry.damage for entry in entries):
+        _last_loaded[:] = [(state, entries)]
+    return _arranged(home, entries)
+
+
+def _read(repository: Repository, stamps: dict[str, str]) -> list[Entry]:
+    home, origin = repository.home, repository.origin
+    entries, rows = {}, []
     for name, entry in _cached(home):
         if stamps.get(name) == entry.stamp and entry.foreign == (entry.origin != origin):
             entries[name] = entry
-    rows, repository = [], Repository(home)
     for name in stamps.keys() - entries.keys():
         if branch := Branch.from_ref(f"refs/heads/{name}"):
             entry = entries[name] = _describe(repository, branch, stamps[name])
@@ -72,7 +87,7 @@ def load(home: Home) -> list[Entry]:
                 rows.append(cache.Row(entry.session, name, json.dumps(entry).encode()))
     if rows:
         cache.write(home, _KIND, rows, lambda: branches.stamps(home.repository, SESSIONS) == stamps)
-    return _arranged(home, entries.values())
+    return list(entries.values())
 
 
 def with_prefix(home: Home, prefix: str) -> list[Entry]:
@@ -132,7 +147,7 @@ def _arranged(home: Home, entries: Iterable[Entry]) -> list[Entry]:
         if now != recorded:
             entry = entry._replace(place=(now.root, now.remote, now.launch))
         found.append(entry)
-    return sorted(found, key=lambda entry: (entry.active, entry.session), reverse=True)
+    return sorted(found, key=attrgetter("active", "session"), reverse=True)
 
 
 def _cached(home: Home) -> list[tuple[str, Entry]]:

@@ -15,42 +15,59 @@ if TYPE_CHECKING:
     from ccarchive.sessions.transcript import Transcript
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Session:
     """What one machine has archived of a session, or of one of its subagents.
 
-    The fields are as they were when it was looked up. The properties read the archive afresh.
+    What `log` lists is as it was when it was looked up. The rest reads the archive afresh.
     """
 
-    id: str
-    title: str
-    project: Project
-    active: str
-    size: int
-    compaction_count: int
-    origin: str
-    foreign: bool  # it came by sync
-    damage: str
-    home: Home = field(repr=False, compare=False)
-    entry: Entry = field(repr=False, compare=False)
+    home: Home = field(compare=False)
+    entry: Entry
     agent: str | None = None
 
-    @classmethod
-    def of(cls, home: Home, entry: Entry, agent: str | None = None) -> Session:
-        return cls(
-            id=entry.session,
-            title=entry.title,
-            project=entry.project,
-            active=entry.active,
-            size=entry.size,
-            compaction_count=entry.compactions,
-            origin=entry.origin,
-            foreign=entry.foreign,
-            damage=entry.damage,
-            home=home,
-            entry=entry,
-            agent=agent,
-        )
+    @property
+    def id(self) -> str:
+        return self.entry.session
+
+    @property
+    def title(self) -> str:
+        return self.entry.title
+
+    @property
+    def project(self) -> Project:
+        return self.entry.project
+
+    @property
+    def active(self) -> str:
+        return self.entry.active
+
+    @property
+    def size(self) -> int:
+        return self.entry.size
+
+    @property
+    def compaction_count(self) -> int:
+        return self.entry.compactions
+
+    @property
+    def origin(self) -> str:
+        return self.entry.origin
+
+    @property
+    def foreign(self) -> bool:
+        """Whether it came by sync."""
+        return self.entry.foreign
+
+    @property
+    def damage(self) -> str:
+        return self.entry.damage
+
+    def __hash__(self) -> int:
+        return hash((self.origin, self.id, self.agent))
+
+    def __repr__(self) -> str:
+        return f"Session({self.id!r}, {self.title!r})"
 
     def is_in(self, project: Project) -> bool:
         return self.entry.is_in(project)
