@@ -25,6 +25,8 @@ class Content(NamedTuple):
 
 
 def with_lf(text: str) -> str:
+    if "\r" not in text:  # far quicker than seeking both characters
+        return text
     return text.replace("\r\n", "\n")
 
 
@@ -40,7 +42,7 @@ def as_written(text: str, earlier: Content | None) -> Content:
 
 def in_form_of(text: str, earlier: Content | None) -> Content:
     """A text that was recorded with LF, given the line ends and encoding that its file had."""
-    if earlier is None or "\r\n" in text:
+    if earlier is None or "\r" not in earlier.text or "\r\n" in text:
         return as_written(text, earlier)
     crlf, ends = earlier.text.count("\r\n"), earlier.text.count("\n")
     if crlf == ends > 0:

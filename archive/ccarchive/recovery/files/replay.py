@@ -117,7 +117,7 @@ class Replay:
         return with_lf(self._current.text), self._is_undisturbed(step)
 
     def _take_original(self, step: Step, text: str) -> None:
-        if "\r\n" in text:
+        if with_lf(text) != text:
             self._form = forms.as_written(text, self._form)
         content = forms.in_form_of(text, self._form)
         if not self._reads_as_last(text):
