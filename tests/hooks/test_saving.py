@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from ccarchive.hooks.start import NOTICE
+from tests.support.cleanup import write
 
 EVENTS = ["SessionStart", "PreCompact", "PostCompact", "SessionEnd"]
 
@@ -175,3 +176,11 @@ def test_rows_of_bookkeeping_after_pre_compact_make_no_snapshot_of_their_own(ins
     session.raw(b'{"type":"last-prompt","lastPrompt":"Write the parser"}\n')
     assert NOTICE in installed.hook("SessionStart", session, source="compact")["systemMessage"]
     assert installed.git("for-each-ref") == tips
+
+
+def test_a_task_list_named_only_in_the_environment_is_archived(installed, session):
+    write(installed.config / "tasks" / "my-list" / "1.json", "{}")
+    env = {"CLAUDE_CODE_TASK_LIST_ID": "my-list", "CLAUDE_CODE_SESSION_ID": session.id}
+    installed.hook("PreCompact", session, env, trigger="manual")
+    installed.run("restore", session.id, "-o", installed.root / "out" / "s.jsonl")
+    assert (installed.root / "out" / "s" / "task-lists" / "my-list" / "1.json").exists()
