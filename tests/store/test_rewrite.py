@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from ccarchive.base.errors import ArchiveError
 from ccarchive.base.home import Home
 from ccarchive.store import objects, rewrite
 from ccarchive.store.branches import SESSIONS
@@ -80,6 +81,17 @@ def test_damage_in_another_session_neither_blocks_it_nor_grows(machine, part):
     others = archives.loose_files(machine) - before
     remove(machine, secret)
     assert archives.loose_files(machine) == others
+
+
+def test_a_pack_that_is_past_reading_is_named_and_the_rest_is_deleted(machine):
+    archives.saved_sessions(machine, 1)
+    pack.run(archives.home_of(machine))
+    (path,) = archives.pack_files(machine)
+    faults.overwrite(path, path.read_bytes()[:100])
+    path.with_suffix(".idx").unlink()
+    with pytest.raises(ArchiveError, match=path.name):
+        remove(machine, secret_session(machine))
+    assert faults.holders(machine.home, "swordfish") == [] and path.exists()
 
 
 def test_what_a_killed_capture_left_goes_too(machine):

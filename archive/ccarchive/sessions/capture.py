@@ -11,8 +11,8 @@ from ccarchive.base.errors import DamagedError
 from ccarchive.claude import folders
 from ccarchive.sessions import erased, forgotten
 from ccarchive.sessions.policy import Policy, Verdict
-from ccarchive.sessions.recording import Recording, Subject
-from ccarchive.sessions.request import SWEEP, Outcome, Request
+from ccarchive.sessions.recording import Recording
+from ccarchive.sessions.request import SWEEP, Outcome, Request, Subject
 from ccarchive.store import snapshots
 from ccarchive.store.branches import SESSIONS, Branch
 from ccarchive.store.repository import Repository

@@ -12,9 +12,9 @@ from ccarchive.base import system, times
 from ccarchive.base.errors import DamagedError
 from ccarchive.base.projects import Project
 from ccarchive.claude import folders
-from ccarchive.sessions import ingest
+from ccarchive.sessions import ingest, pairs
 from ccarchive.sessions.ingest import Cut, Live
-from ccarchive.sessions.request import SWEEP, Outcome, Request
+from ccarchive.sessions.request import SWEEP, Outcome, Subject
 from ccarchive.store import branches, frames, snapshots, trees
 from ccarchive.store.branches import FORMAT, SESSIONS, Branch
 from ccarchive.store.framing import Framer
@@ -31,14 +31,6 @@ Files = dict[str, StoredFile]
 # Tasks are deleted when they are done with; the rest goes only when Claude Code cleans up.
 _DELETED_ON_PURPOSE = ("tasks/", "task-lists/")
 _EARLIEST_TIME = 86400 * 366
-
-
-class Subject(NamedTuple):
-    request: Request
-    session: str
-    start: folders.Beginning
-    project: Project
-    only_here: bool = False  # it is known that no other machine has a line of it
 
 
 class Recording:
@@ -162,7 +154,7 @@ class Recording:
     def _commit_all(self, now: Files, cuts: list[tuple[str, Cut]]) -> None:
         is_committed = now == self.before
         for name, cut in cuts:
-            compaction = self._lacking(name, cut)
+            compaction = pairs.lacking(self.compactions, name, cut, self.modified)
             if compaction:
                 state = {**now, name: cut.file}
                 self._commit(state, cut.event, compaction["time"], cut.boundary.trigger, compaction)
@@ -174,30 +166,6 @@ class Recording:
         if self.request.event == SWEEP:
             when = self.modified
         self._commit(now, self.request.event, when, self.request.trigger)
-
-    def _lacking(self, name: str, cut: Cut) -> CompactionState | None:
-        """The cut's compaction, brought up to date, unless it has that half of its pair already."""
-        boundary = cut.boundary
-        of_file = [known for known in self.compactions if known["file"] == name]
-        compaction = next((known for known in of_file if known["uuid"] == boundary.uuid), None)
-        if compaction and (cut.event == PRE or compaction["paired"]):
-            return None
-        if compaction is None:
-            compaction = CompactionState(
-                file=name,
-                number=len(of_file) + 1,
-                uuid=boundary.uuid,
-                time=boundary.time or self.modified,
-                trigger=boundary.trigger,
-                tokens_before=boundary.tokens_before,
-                tokens_after=boundary.tokens_after,
-                generation=0,
-                paired=False,
-            )
-            self.compactions.append(compaction)
-        compaction["generation"] = cut.file.state["generation"]
-        compaction["paired"] = cut.event != PRE
-        return compaction
 
     def _commit(
         self,

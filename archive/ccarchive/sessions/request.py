@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ccarchive.base.projects import Project
 from ccarchive.claude import folders
 from ccarchive.store.repository import FOREVER
 
@@ -34,3 +35,15 @@ class Outcome(NamedTuple):
     compactions: int = 0
     plans: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()  # the paths of side files that could not be opened
+
+
+class Subject(NamedTuple):
+    """A request that the policy has admitted."""
+
+    request: Request
+    session: str
+    start: folders.Beginning
+    project: Project
+    only_here: bool = False  # it is known that no other machine has a line of it
+
+

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ccarchive.base import system
-from ccarchive.base.errors import BusyError, DamagedError
+from ccarchive.base.errors import ArchiveError, BusyError
 from ccarchive.base.text import file_name, from_file_name
 from ccarchive.store import durable, marks, reach, refs, repacking, spare, strays
 from ccarchive.store.branches import Branch
@@ -27,15 +27,19 @@ NOTES = "rewriting"
 _LEFTOVERS = ("staging", "objects/info", "logs")
 
 
-class _Plan(NamedTuple):
-    """What is to be deleted, and the state of the archive for which that holds."""
+class _State(NamedTuple):
+    refs: dict[str, str]
+    keys: set[str]  # the condemned ones
+    loose: set[str]
+    packs: set[str]
 
-    state: tuple[dict[str, str], set[str]]  # the refs, and the condemned keys
+
+class _Plan(NamedTuple):
+    state: _State  # for which it holds
     needed: set[str]
     garbage: set[str]
     packs: list[Pack]
     copies: set[str]  # the packs that take their place
-    stored: tuple[set[str], set[str]]  # the loose objects, and the packs
 
 
 def replace(repository: Repository, branch: Branch, tip: str | None) -> None:
@@ -76,16 +80,22 @@ def collect(repository: Repository) -> int:
     if not os.path.isdir(repository.objects.folder):
         return 0
     with repository.home.lock(LOCK):
-        for path in repacking.mend_indexes(repository.objects):
-            raise DamagedError(f"{path} is unreadable, and may hold what is to be deleted")
+        hopeless = repacking.mend_indexes(repository.objects)
         before = _size(repository)
         # The long part is done while hooks go on. If one has written meanwhile, look again.
         with repository.shared():
             plan = _prepare(repository, set())
         with repository.exclusive():
-            if (_state(repository), _stored(repository)) != (plan.state, plan.stored):
+            if _state(repository) != plan.state:
                 plan = _prepare(repository, plan.copies)
             _delete(repository, plan)
+            if hopeless:
+                raise ArchiveError(
+                    f"{hopeless[0]} is unreadable, and may still hold what was to be deleted. "
+                    "Put it back from a backup or delete it, and run `ccarchive verify`."
+                )
+            for key in plan.state.keys:
+                system.remove(os.path.join(repository.root, NOTES, file_name(key)))
         return max(before - _size(repository), 0)
 
 
@@ -99,13 +109,12 @@ def clear_staging(repository: Repository) -> None:
 def _prepare(repository: Repository, earlier_copies: set[str]) -> _Plan:
     """Find the garbage, and copy all else out of the packs that hold some."""
     state = _state(repository)
-    loose, _ = _stored(repository)
     contents = {}
     for pack in repository.objects.packs():
         with suppress(FileNotFoundError):  # git has just replaced it
             contents[pack] = pack.oids()
     marking = marks.marking(repository)
-    garbage = _garbage(repository, marking, [loose, *contents.values()], state[1])
+    garbage = _garbage(repository, marking, [state.loose, *contents.values()], state.keys)
     concerned = [pack for pack, oids in contents.items() if not garbage.isdisjoint(oids)]
     leaving = set(garbage)
     for pack, oids in contents.items():
@@ -115,8 +124,8 @@ def _prepare(repository: Repository, earlier_copies: set[str]) -> _Plan:
         for pack in concerned:
             copier.add_pack(pack, leaving)
     concerned = [pack for pack in concerned if pack.stem not in copier.written]
-    stems = copier.written.union(pack.stem for pack in contents)
-    return _Plan(state, marking.objects, garbage, concerned, copier.written, (loose, stems))
+    state = state._replace(packs=state.packs | copier.written)
+    return _Plan(state, marking.objects, garbage, concerned, copier.written)
 
 
 def _garbage(
@@ -149,24 +158,26 @@ def _delete(repository: Repository, plan: _Plan) -> None:
         if old not in plan.needed or objects.is_sound(old):
             repository.delete_ref(f"{STAND_INS}/{old}")
     repacking.delete(objects, plan.packs)
-    loose = [objects.path(oid) for oid in plan.garbage & plan.stored[0]]
+    loose = [objects.path(oid) for oid in plan.garbage & plan.state.loose]
     for path in loose:
         system.remove(path)
     for leftover in _LEFTOVERS:
         shutil.rmtree(os.path.join(repository.root, leftover), ignore_errors=True)
     system.remove(os.path.join(repository.root, "info", "refs"))
+    for entry in system.listing(objects.pack_folder):
+        if entry.name.startswith(("tmp_", ".tmp-")):  # of an interrupted `git gc`
+            system.remove(entry.path)
     for folder in {objects.pack_folder, *map(os.path.dirname, loose)}:
         durable.sync_folder(folder)
-    for key in plan.state[1]:
-        system.remove(os.path.join(repository.root, NOTES, file_name(key)))
 
 
-def _state(repository: Repository) -> tuple[dict[str, str], set[str]]:
-    return refs.under(repository.root), condemned(repository.root)
-
-
-def _stored(repository: Repository) -> tuple[set[str], set[str]]:
-    return set(repository.objects.loose()), {pack.stem for pack in repository.objects.packs()}
+def _state(repository: Repository) -> _State:
+    return _State(
+        refs=refs.under(repository.root),
+        keys=condemned(repository.root),
+        loose=set(repository.objects.loose()),
+        packs={pack.stem for pack in repository.objects.packs()},
+    )
 
 
 def _size(repository: Repository) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from ccarchive.base.errors import DamagedError
@@ -54,46 +54,45 @@ def rebuild(repository: Repository, branch: Branch, strays: Iterable[Stray]) -> 
     objects.sync()
 
 
-def adopt(repository: Repository, strays: list[Stray], known: dict[str, Branch]) -> list[Branch]:
-    """Give a branch to each run of one key's strays that holds something which no branch has.
-
-    `known` says on which branch a commit was, where that is known. Returns the branches moved.
-    """
+def worth_a_branch(repository: Repository, strays: list[Stray]) -> list[list[Commit]]:
+    """The runs of one key's strays, newest commit first, that hold something no branch has."""
     commits = {stray.commit.id: stray.commit for stray in strays if stray.commit}
     heads = commits.keys() - {commit.parent for commit in commits.values()}
-    moved = []
+    runs = []
     for head in sorted(heads, key=lambda oid: commits[oid].seconds, reverse=True):
         run = [commits[head]]
         while run[-1].parent in commits:
             run.append(commits[run[-1].parent])
-        branch = _branch_for(repository, repository.own(strays[0].kind, strays[0].key), run, known)
-        if branch:
-            repository.move(branch, head)
-            moved.append(branch)
-    return moved
+        if _is_news(repository, strays[0].kind, strays[0].key, run):
+            runs.append(run)
+    return runs
 
 
-def _branch_for(
-    repository: Repository, own: Branch, run: list[Commit], known: dict[str, Branch]
+def adopt(
+    repository: Repository, own: Branch, run: list[Commit], known: Mapping[str, Branch]
 ) -> Branch | None:
+    """Give a run a branch: the one it continues, the one it is `known` from, or else a new one."""
+    if not _is_news(repository, own.kind, own.key, run):
+        return None
     lines = branches.with_key(repository.root, own.kind, own.key)
-    for line in lines:
-        tip = repository.tip(line)
-        if tip == run[-1].parent:
-            return line
-        if tip in [commit.id for commit in run]:
-            return None  # its writer was still at work
-    for commit in run:
-        if commit.id in known and known[commit.id] not in lines:
-            return known[commit.id]
-    if own.kind != SESSIONS and run[-1].parent:
-        return None  # its writer was killed, and a later one has taken its place
-    for line in lines:
-        if own.kind == SESSIONS and _holds_all_bytes(repository, line, run):
-            return None
-    if own in lines:
-        return own._replace(origin=os.urandom(6).hex())
-    return own
+    choices = [line for line in lines if repository.tip(line) == run[-1].parent]
+    unused = [known[commit.id] for commit in run if commit.id in known]
+    unused += [own, own._replace(origin=os.urandom(6).hex())]
+    choices += [branch for branch in unused if branch not in lines]
+    repository.move(choices[0], run[0].id)
+    return choices[0]
+
+
+def _is_news(repository: Repository, kind: str, key: str, run: list[Commit]) -> bool:
+    lines = branches.with_key(repository.root, kind, key)
+    tips = {repository.tip(line) for line in lines}
+    if any(commit.id in tips for commit in run):
+        return False  # its writer was still at work
+    if run[-1].parent in tips:
+        return True
+    if kind != SESSIONS:
+        return run[-1].parent is None  # else its writer was killed, and a later one took its place
+    return not any(_holds_all_bytes(repository, line, run) for line in lines)
 
 
 def _holds_all_bytes(repository: Repository, line: Branch, run: list[Commit]) -> bool:

@@ -48,11 +48,11 @@ def run(home: Home) -> None:
         return
     with suppress(BusyError), home.lock("pack", patience=0):
         spare.retire(repository)
-        if rewrite.condemned(repository.root):
-            rewrite.collect(repository)
         with home.lock(rewrite.LOCK), repository.shared():
             _pack_objects(repository)
             _pack_refs(repository)
+        if rewrite.condemned(repository.root):
+            rewrite.collect(repository)
         rewrite.clear_staging(repository)
         marks.marking(repository)  # so that `forget` need not read the whole archive
 

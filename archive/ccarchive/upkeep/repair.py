@@ -111,15 +111,19 @@ class Repair:
             return {tip: branch for branch, tip in remote.remote_tips(self.repository).items()}
         return {}
 
-    def _adopt(self, of_key: list[Stray]) -> list[Branch]:
-        known, moved = self._remote_branches, []
-        with self._trying(of_key[0].key):
-            moved = salvage.adopt(self.repository, of_key, known)
-            for branch in moved:
-                mending.obey_orders(self.repository, branch)
-        for branch in moved:
-            cause = f"{branch.ref} was missing, or behind its last commit"
-            self.readopted.append(Damage(branch.kind, branch.key, cause, []))
+    def _adopt(self, of_key: list[Stray]) -> set[Branch]:
+        own, runs, moved = self.repository.own(of_key[0].kind, of_key[0].key), [], set()
+        with suppress(DamagedError):
+            runs = salvage.worth_a_branch(self.repository, of_key)
+        for run in runs:
+            known = self._remote_branches  # asked before the lock is taken
+            with self._trying(own.key):
+                branch = salvage.adopt(self.repository, own, run, known)
+                if branch:
+                    moved.add(branch)
+                    cause = f"{branch.ref} was missing, or behind its last commit"
+                    self.readopted.append(Damage(branch.kind, branch.key, cause, []))
+                    mending.obey_orders(self.repository, branch)
         return moved
 
     def _take_back(self, aside: Branch) -> list[Branch]:
