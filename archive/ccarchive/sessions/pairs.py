@@ -6,7 +6,9 @@ from ccarchive.sessions.ingest import Cut
 from ccarchive.store.manifest import PRE, CompactionState
 
 
-def lacking(compactions: list[CompactionState], name: str, cut: Cut, modified: str) -> CompactionState | None:
+def lacking(
+    compactions: list[CompactionState], name: str, cut: Cut, modified: str
+) -> CompactionState | None:
     """The cut's compaction, brought up to date, unless it has that half of its pair already."""
     boundary = cut.boundary
     of_file = [known for known in compactions if known["file"] == name]
@@ -29,4 +31,3 @@ def lacking(compactions: list[CompactionState], name: str, cut: Cut, modified: s
     compaction["generation"] = cut.file.state["generation"]
     compaction["paired"] = cut.event != PRE
     return compaction
-

@@ -6,11 +6,10 @@ import os
 import time
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO
 
 from ccarchive.base import system, times
 from ccarchive.base.errors import DamagedError
-from ccarchive.base.projects import Project
 from ccarchive.claude import folders
 from ccarchive.sessions import ingest, pairs
 from ccarchive.sessions.ingest import Cut, Live
@@ -18,7 +17,7 @@ from ccarchive.sessions.request import SWEEP, Outcome, Subject
 from ccarchive.store import branches, frames, snapshots, trees
 from ccarchive.store.branches import FORMAT, SESSIONS, Branch
 from ccarchive.store.framing import Framer
-from ccarchive.store.manifest import MAIN, PRE, CompactionState, Manifest, ProjectState, agent_of
+from ccarchive.store.manifest import MAIN, CompactionState, Manifest, ProjectState, agent_of
 from ccarchive.store.repository import Repository
 from ccarchive.store.snapshots import StoredFile, StoredSnapshot
 from ccarchive.transcript import lines

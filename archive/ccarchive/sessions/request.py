@@ -45,5 +45,3 @@ class Subject(NamedTuple):
     start: folders.Beginning
     project: Project
     only_here: bool = False  # it is known that no other machine has a line of it
-
-

@@ -13,7 +13,8 @@ from ccarchive.base import system
 from ccarchive.base.errors import DamagedError
 from ccarchive.base.system import listing
 from ccarchive.store import durable, model, packing, packs
-from ccarchive.store.model import BLOB, COMMIT, FILE, FOLDER, TREE, Commit, Entries, RawObject
+from ccarchive.store.model import BLOB, COMMIT, FILE, TREE, Commit, Entries, RawObject
+from ccarchive.store.model import FOLDER as FOLDER
 from ccarchive.store.packing import PackWriter
 from ccarchive.store.packs import Pack
 
