@@ -8,6 +8,9 @@ from contextlib import closing
 import pytest
 
 from ccarchive.base.text import width
+from ccarchive.transcript import given_back
+from ccarchive.transcript.given_back import Given
+from ccarchive.views.terminal import paint
 from tests.support.machine import BIN
 
 RULE = "Never write to the billing database."
@@ -316,7 +319,7 @@ def on_a_terminal(machine, *arguments, **env):
 
 def test_colour_only_on_a_terminal(machine, session):
     assert "\x1b" not in machine.out("diff")
-    assert b"\x1b[1;33m" + RULE.encode() in on_a_terminal(machine, "diff")
+    assert paint(RULE, "mark").encode() in on_a_terminal(machine, "diff")
     plain = on_a_terminal(machine, "diff", NO_COLOR="1")
     assert RULE.encode() in plain and b"\x1b" not in plain
 
@@ -344,5 +347,57 @@ def test_a_rule_that_cannot_be_checked_is_offered_for_pasting_too(machine):
     session.compact("The user asked for some care with the files, and the work is done.")
     machine.run("snapshot", session.path)
     pasted = machine.out("restore", "--decisions")
-    assert "may or may not" in pasted and "ログは絶対に削除しないでください。" in pasted
-    assert "dropped them" not in pasted
+    assert "may lack them" in pasted and "ログは絶対に削除しないでください。" in pasted
+
+
+def test_marks_what_was_given_back(machine):
+    made = machine.session()
+    made.turn(RULE)
+    made.turn("Always sort the ledger by date.")
+    made.compact()
+    context = f"History:\n{given_back.block([Given(RULE, line=1)])}\n"
+    attachment = {"type": "hook_additional_context", "content": [context]}
+    made.record(type="attachment", attachment=attachment)
+    diff = machine.json("diff", made.path)
+    assert {item["line"]: item["given_back"] for item in diff["lost"]} == {1: True, 3: False}
+    assert all(0.5 < item["score"] <= 1 for item in diff["lost"])
+    [marked] = [row for row in machine.out("diff", made.path).splitlines() if row.startswith("↩")]
+    assert RULE in marked
+
+
+def test_shows_the_clause_that_matters_and_claude_s_findings(machine):
+    cause = "The root cause is that the importer rounds each invoice row before adding them up."
+    made = machine.session()
+    made.turn(" ".join(f"Page {n} loaded slowly." for n in range(40)) + f" {RULE}", cause)
+    made.compact()
+    screen = " ".join(machine.out("diff", made.path).split())
+    assert f"…{RULE}" in screen and cause in screen and "Page 3" not in screen
+    [finding] = machine.json("diff", made.path)["findings"]
+    assert (finding["line"], finding["text"]) == (2, cause)
+
+
+def test_says_where_the_token_counts_disagree(machine):
+    made = machine.session()
+    made.turn("first", tokens=90_000)
+    line = made.turn("second", tokens=40_000) + 1
+    made.compact()
+    screen = " ".join(machine.out("diff", made.path).split())
+    assert f"The context shrank by about 50k tokens at line {line}" in screen
+    check = machine.json("diff", made.path)["token_check"]
+    assert (check["verdict"], check["disagreements"][0]["line"]) == ("disagrees", line)
+
+
+def test_edited_files_lead_to_their_versions(machine):
+    made = machine.session()
+    path = str(machine.project / "chart.py")
+    given = {"file_path": path, "content": "x = 1\n"}
+    made.tool("Write", given, details={"type": "create", "filePath": path, "content": "x = 1\n"})
+    made.compact()
+    machine.run("snapshot", made.path)
+    [row] = [row for row in machine.out("diff", made.id).splitlines() if "ccarchive files" in row]
+    assert "chart.py" in machine.out(*row.partition("  ccarchive ")[2].split())
+
+
+def test_ask_without_claude_code(machine, session):
+    error = machine.error("diff", "--ask", env={"PATH": str(machine.project)})
+    assert "no `claude` on the PATH" in error and "Sending" not in error

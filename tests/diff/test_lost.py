@@ -1,4 +1,4 @@
-"""Invented cases, in English, Japanese, Chinese and Korean."""
+"""Invented cases, in English, Japanese, Chinese, Korean, French and Portuguese."""
 
 import pytest
 
@@ -7,10 +7,22 @@ BACKGROUND = {
     "en": ENGLISH,
     "ja": "ユーザーは請求書を取り込むツールを作っている。パーサーとテストは完成した。",
     "zh": "用户正在开发导入发票的工具。解析器和测试已经完成。",
+    "fr": "Le projet est un outil qui importe des factures. Le parseur et les tests sont finis.",
+    "pt": "O projeto é uma ferramenta para importar faturas. O parser e os testes estão prontos.",
     "ko": "사용자는 청구서를 가져오는 도구를 만들고 있다. 파서와 테스트는 끝났다.",
 }
 # A prohibition, its paraphrase, and a sentence on the same subject that lacks the prohibition.
 RULES = {
+    "fr": (
+        "N'envoie jamais les adresses des clients au service de statistiques.",
+        "Contrainte : ne pas transmettre l'adresse d'un client au service de statistiques.",
+        "Les adresses des clients sont envoyées au service de statistiques.",
+    ),
+    "pt": (
+        "Não envie os endereços dos clientes para o serviço de métricas.",
+        "Restrição: nunca mandar endereço de cliente ao serviço de métricas.",
+        "Os endereços dos clientes vão para o serviço de métricas.",
+    ),
     "en": (
         "Don't send customer addresses to the analytics service.",
         "Constraint: addresses of customers must not be sent to analytics.",
@@ -33,6 +45,14 @@ RULES = {
     ),
 }
 HALVES = {
+    "fr": (
+        "Ajoute un bouton d'export à la page des rapports. ",
+        "Je préfère les dates en heure locale.",
+    ),
+    "pt": (
+        "Adicione um botão de exportar na tela de relatórios. ",
+        "Prefiro as datas no fuso local.",
+    ),
     "en": ("Add an export button to the report page. ", "Dates should stay in local time."),
     "ja": ("レポート画面に出力ボタンを追加して。", "日付は現地時間のままにしてほしい。"),
     "zh": ("在报表页面添加导出按钮。", "日期应该保持当地时间。"),
@@ -40,6 +60,16 @@ HALVES = {
 }
 # The offer, the choice, and a summary of what was chosen.
 CHOICES = {
+    "fr": (
+        "A. Stocker les miniatures sur disque\nB. Les générer à la demande\nQue préfères-tu ?",
+        "on part sur A",
+        "Les miniatures sont stockées sur disque.",
+    ),
+    "pt": (
+        "A. Guardar as miniaturas em disco\nB. Gerar sob demanda\nQual você prefere?",
+        "vamos de A",
+        "Decidiu-se guardar as miniaturas em disco.",
+    ),
     "en": (
         "A. Cache thumbnails on disk\nB. Render them on demand\nWhich do you prefer?",
         "go with A",
@@ -58,26 +88,17 @@ CHOICES = {
     ),
 }
 REVERSALS = {
+    "fr": (
+        "Utilise toujours des tabulations pour l'indentation.",
+        "Finalement, utilise des espaces pour l'indentation.",
+    ),
+    "pt": ("Sempre use tabulações na indentação.", "Na verdade, use espaços na indentação."),
     "en": ("Always use tabs for indentation.", "Actually, use spaces for indentation instead."),
     "ja": ("インデントは必ずタブにして。", "やっぱりインデントはスペースにして。"),
     "zh": ("代码缩进必须用制表符。", "算了，代码缩进改成空格。"),
     "ko": ("들여쓰기는 항상 탭으로 해 주세요.", "들여쓰기는 탭 대신 공백으로 해 주세요."),
 }
 languages = pytest.mark.parametrize("language", BACKGROUND)
-
-
-@pytest.fixture
-def compacted(machine):
-    def diff(prompts, summary, offer=None):
-        session = machine.session()
-        if offer:
-            session.reply(offer)
-        for prompt in prompts:
-            session.turn(prompt)
-        session.compact(summary)
-        return machine.json("diff", session.path)
-
-    return diff
 
 
 def decisions(diff):
@@ -138,7 +159,7 @@ def test_a_reversed_request_is_no_longer_a_decision(compacted, language):
     assert decisions(compacted([first, second], BACKGROUND[language])) == [second]
 
 
-@pytest.mark.parametrize("language", ["ja", "zh", "ko"])
+@pytest.mark.parametrize("language", ["ja", "zh", "ko", "fr", "pt"])
 def test_cannot_tell_across_languages(compacted, language):
     rule, _, _ = RULES[language]
     diff = compacted([rule], ENGLISH)

@@ -86,6 +86,8 @@ def _statement(rows: list[str], kind: str) -> str:
         if not any(phrase in folded for phrase in phrases[kind]):
             continue
         if len(terms.terms(sentence)) < _LEAST_TERMS or sentence.endswith(":"):
+            if rows[0].startswith("#") and not sentence.endswith(":"):
+                own[index] += ":"
             sentence = " ".join([*own, *following][index : index + 2])
             folded = _folded(sentence)
         if not any(phrase in folded for phrase in phrases["unsure"]) and _holds(sentence, kind):

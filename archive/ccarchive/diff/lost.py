@@ -51,14 +51,6 @@ class Losses(NamedTuple):
     def others(self) -> list[Lost]:
         return [item for item in self.lost if not item.decision]
 
-    @property
-    def undecidable(self) -> list[Said]:
-        return [item.said for item in self.unchecked]
-
-    @property
-    def unchecked_rules(self) -> list[Said]:
-        return [item.said for item in self.unchecked if item.decision]
-
 
 def losses(chapters: Sequence[Chapter], model: Model | None = None) -> Losses:
     """What the last chapter's compaction leaves the model without."""

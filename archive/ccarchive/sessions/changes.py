@@ -10,13 +10,14 @@ from ccarchive.base.errors import BadInputError
 from ccarchive.base.home import Home
 from ccarchive.diff import facts, lost, removal
 from ccarchive.diff.digest import Chapter, digest
+from ccarchive.diff.facts import TaskEvent
 from ccarchive.diff.findings import Finding, findings
 from ccarchive.diff.lost import Losses
 from ccarchive.diff.removal import Removal
 from ccarchive.sessions import opinions
 from ccarchive.sessions.chapters import Chapters, identity
 from ccarchive.sessions.compaction import compactions_of
-from ccarchive.sessions.diff import Diff as Diff
+from ccarchive.sessions.diff import Diff
 from ccarchive.sessions.memo import Memo
 from ccarchive.sessions.threads import ArchivedThread, Thread
 from ccarchive.store.manifest import CompactionState
@@ -25,8 +26,11 @@ from ccarchive.transcript.counts import Check
 
 
 class _Judgement(NamedTuple):
+    """All that needs the whole history, so that a repeated diff need not go through it."""
+
     losses: Losses
     findings: list[Finding]
+    tasks: list[TaskEvent]
 
 
 def of_thread(home: Home, thread: Thread, number: int | None = None) -> Diff:
@@ -119,8 +123,6 @@ def _of_compaction(chapters: Chapters, compaction: CompactionState, found: Remov
     else:
         # Cached under this session, another one's words would outlive its `forget`.
         judgement = _judgement(history())
-    tasks = [event for chapter in earlier for event in chapter.digest.work.tasks]
-    tasks += facts.work_in(found.before).tasks
     transcript = thread.transcript(compaction)
     after = transcript.opening(transcript.index_of(compaction["uuid"]) or 0)
     return Diff(
@@ -128,7 +130,7 @@ def _of_compaction(chapters: Chapters, compaction: CompactionState, found: Remov
         agent=thread.agent,
         title=thread.title,
         removal=found,
-        facts=facts.facts_in(found.removed, found.before, tasks),
+        facts=facts.facts_in(found.removed, found.before, judgement.tasks),
         compaction=compactions_of(home, thread)[number - 1],
         total=len(thread.compactions),
         losses=judgement.losses,
@@ -142,9 +144,11 @@ def _of_compaction(chapters: Chapters, compaction: CompactionState, found: Remov
 
 def _judgement(history: list[Chapter]) -> _Judgement:
     last = history[-1].digest
-    if not last.summary:
-        return _Judgement(lost.losses(history), [])
-    return _Judgement(lost.losses(history), findings(history, last.summary, last.kept))
+    lacking = []
+    if last.summary:
+        lacking = findings(history, last.summary, last.kept)
+    tasks = [event for chapter in history for event in chapter.digest.work.tasks]
+    return _Judgement(lost.losses(history), lacking, tasks)
 
 
 def _without_compaction(thread: Thread, found: Removal) -> Diff:

@@ -1,13 +1,19 @@
-"""What the judge has worked out about one archived transcript, kept in the cache."""
+"""What the judge has worked out about one archived transcript, kept in the cache.
+
+The values are nested named tuples, pickled: msgspec takes 10 ms to import against pickle's 2, which
+neither `diff` nor the hook after a compaction can spare.
+"""
 
 from __future__ import annotations
 
+import io
+import pickle
+import sys
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import TypeVar
-
-import msgspec
 
 from ccarchive.base import cache
 from ccarchive.base.home import Home
@@ -31,13 +37,15 @@ class Memo:
         if not isinstance(self.thread, ArchivedThread):
             return compute()
         key = f"{self.thread.tip.branch.origin} {self.thread.file} {key}"
-        heading = f"{model.version()} {basis}\n".encode()
-        stored = self._stored.get(key, b"")
-        if stored.startswith(heading):
-            with suppress(msgspec.DecodeError, UnicodeError):
-                return msgspec.json.decode(stored[len(heading) :], type=shape)
+        checksum, _, body = self._stored.get(key, b"").partition(b"\n")
+        if checksum == _checksum(basis, body):
+            with suppress(pickle.UnpicklingError, TypeError):
+                stored = _TuplesOnly(io.BytesIO(body)).load()
+                if isinstance(stored, shape):
+                    return stored
         value = compute()
-        self._new.append(cache.Row(self.thread.session, key, heading + msgspec.json.encode(value)))
+        body = pickle.dumps(value)
+        self._new.append(cache.Row(self.thread.session, key, _checksum(basis, body) + b"\n" + body))
         return value
 
     def save(self) -> None:
@@ -50,3 +58,17 @@ class Memo:
     @cached_property
     def _stored(self) -> dict[str, bytes]:
         return {row.key: row.value for row in cache.read(self.home, self.kind, self.thread.session)}
+
+
+def _checksum(basis: str, body: bytes) -> bytes:
+    return f"{model.version()} {basis} {zlib.crc32(body)}".encode()
+
+
+class _TuplesOnly(pickle.Unpickler):
+    """Whatever the cache holds, reading it runs no code but that of our named tuples."""
+
+    def find_class(self, module: str, name: str) -> type:
+        found = getattr(sys.modules.get(module), name, None)
+        if module.startswith("ccarchive.") and isinstance(found, type) and issubclass(found, tuple):
+            return found
+        raise pickle.UnpicklingError(f"{module}.{name} is not a named tuple of ccarchive")

@@ -48,7 +48,7 @@ def train(sessions):
     """Thresholds come from scores by models that have not seen the session's owner."""
     scored, offered = [], []
     for held_out, rest in folds(sessions, INNER_FOLDS):
-        model = _fit(rest)
+        model = fit(rest)
         for session in held_out:
             session = read_by(model, session)
             scored += _scores(session, model)
@@ -61,7 +61,7 @@ def train(sessions):
         give_back=_lowest_that_fits(offered),
         give_back_blind=round(float(numpy.quantile(decisions, 1 - BLIND_RECALL)), 4),
     )
-    return _fit(sessions)._replace(thresholds=thresholds)
+    return fit(sessions)._replace(thresholds=thresholds)
 
 
 def folds(sessions, number):
@@ -168,7 +168,7 @@ def _wording(said):
     return wording.features(said, clauses), wording.ngrams(said, clauses)
 
 
-def _fit(sessions):
+def fit(sessions):
     real = [example for session in sessions for example in _examples(session)]
     everything = real + _invented()
     decision, ngrams = _regression(

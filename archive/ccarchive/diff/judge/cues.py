@@ -11,13 +11,9 @@ from ccarchive.diff.judge import terms
 
 _LONGEST_CLAUSE = 600
 _LEAD_INS = frozenset(
-    """actually also and but please pls so oh just btw note important rule et mais aussi stp surtout
-    e mas tambem por favor y pero und aber bitte""".split()  # noqa: SIM905
-)
-# "No emoji in commits", "Pas de float", "Sem comentários", "Stop adding docstrings"
-_BARE_BAN = re.compile(
-    r"\^ (?:no (?!problem|worries|thanks|idea|luck|change|error|i |it |that |this |we |you )\w+"
-    r"(?: \w+)? (?:in|on|for|please|anywhere|ever|allowed) |stop \w+ing |pas de |sem \w+ n[oa]s? )"
+    """actually also and btw but important just note oh please pls rule so
+    aussi et finalement mais stp surtout e favor mas na por tambem verdade
+    pero y aber bitte und""".split()  # noqa: SIM905
 )
 
 
@@ -26,15 +22,14 @@ def cues_in(clause: str) -> frozenset[str]:
     words = terms.words(clause[:_LONGEST_CLAUSE])
     opening = list(dropwhile(lambda word: word in _LEAD_INS or word.isdigit(), words))[:5]
     spaced = f" ^ {' '.join(words)} $ ^ {' '.join(opening)} "
-    by_word, unspaced = _phrases()
+    by_word, unspaced, patterns = _phrases()
     candidates: _Phrases = []
     for word in set(words):
         candidates += by_word.get(word, ())
     if any(map(terms.is_cjk, words)):
         candidates += unspaced
     found = {name for phrase, name in candidates if phrase in spaced}
-    if _BARE_BAN.search(spaced):
-        found.add("forbid")
+    found |= {name for pattern, name in patterns if pattern.search(spaced)}
     return frozenset(found)
 
 
@@ -72,19 +67,24 @@ def listed(name: str) -> dict[str, list[str]]:
 
 
 _Phrases = list[tuple[str, str]]
+_Patterns = list[tuple[re.Pattern[str], str]]
 
 
 @cache
-def _phrases() -> tuple[dict[str, _Phrases], _Phrases]:
-    """(phrase, group): by their first word, and apart those that no spaces set off."""
+def _phrases() -> tuple[dict[str, _Phrases], _Phrases, _Patterns]:
+    """With their groups: phrases by first word, those that no spaces set off, and patterns."""
     by_word: dict[str, _Phrases] = {}
     unspaced: _Phrases = []
+    patterns: _Patterns = []
     for group, phrases in listed("cues.txt").items():
         for written in phrases:
+            if written.startswith("~"):
+                patterns.append((re.compile(f"{written[1:]} "), group))
+                continue
             phrase = terms.fold(written).replace("'", " ").replace("-", " ")
             first = phrase.removeprefix("^ ").partition(" ")[0]
             if first >= terms.FIRST_CJK:
                 unspaced.append((phrase, group))
             else:
                 by_word.setdefault(first, []).append((f" {phrase} ", group))
-    return by_word, unspaced
+    return by_word, unspaced, patterns

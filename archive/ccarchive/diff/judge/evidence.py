@@ -24,7 +24,7 @@ _TERSE = 3
 _OPENING = 2000
 # What a summary in the same language shares, on average, with a message that it does not quote.
 _USUAL_CLAUSES, _USUAL_PAIRS = 0.4, 0.3
-_LITERAL = re.compile(r"[A-Za-z0-9][A-Za-z0-9_./#-]*[A-Za-z0-9]")
+_LITERAL = r"[A-Za-z0-9][A-Za-z0-9_./#-]*[A-Za-z0-9]"
 
 
 class Spoken(NamedTuple):
@@ -160,7 +160,8 @@ class Comparison:
 
     def _is_foreign(self, one: Spoken) -> bool:
         # A word or two do not show their language; the question that they answer does.
-        return terms.language(f"{one.prose} {one.reading.question}") != self.summary.language
+        languages = {terms.language(f"{one.prose} {one.reading.question}"), self.summary.language}
+        return len(languages - {""}) == 2
 
     @cached_property
     def _times_said(self) -> Counter[str]:
@@ -201,7 +202,7 @@ def _is_held(reading: Reading, clauses: list[_Clause], question: float) -> bool:
 
 def _names(text: str) -> set[str]:
     """Identifiers, paths and numbers: what survives translation."""
-    found = _LITERAL.findall(text)
+    found = re.findall(_LITERAL, text)
     if terms.language(text) != "other script":
         found = [word for word in found if re.search(r"[_./#\d]|.[A-Z]", word)]
     return terms.terms(" ".join(found))

@@ -14,7 +14,7 @@ _END = 600
 _MOST_CLAUSES = 60
 _LEAST_LETTERS = 0.6
 _OUTPUT = (
-    r"\s*(?:[$>❯⎿│┃|├└╭╰{}<#@+]|//|\[[^\]]*\d|={3}|-{3}|\d{1,4}[-:/]\d\d[-:/]\d"
+    r"\s*(?:[$>❯⎿│┃|├└╭╰{}#@+]|<.*>\s*$|//|\[[^\]]*\d|={3}|-{3}|\d{1,4}[-:/]\d\d[-:/]\d"
     r"|at \S+.*:\d|File \".*line \d|Traceback \(|npm (?:ERR|WARN|warn|error|notice)"
     r"|[\w.]*(?:Error|Exception|Warning): |(?:error|warning|fatal|hint|remote)(?:\[\w+\])?: "
     r"|(?:ERROR|WARN|INFO|DEBUG|FAIL|FAILED|PASS)\b|\S+@\S+.*[$%#] |\S+\.\w+:\d+:|\"\w+\": )"

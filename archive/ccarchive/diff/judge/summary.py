@@ -18,15 +18,13 @@ from ccarchive.diff.judge import cues, terms
 _PASSAGE_LENGTH = 300
 _PIECE = 12  # bytes: shorter than this, a likeness is chance
 _MOST_PIECES, _MOST_PASSAGES = 40, 5
-_PREAMBLE = re.compile(
-    r"\AThis session is being continued.*?\n|\nIf you need specific details.*", re.S
-)
+_PREAMBLE = r"(?s)\AThis session is being continued.*?\n|\nIf you need specific details.*"
 
 
 class Summary:
     def __init__(self, summary: str, kept: Sequence[str] = ()) -> None:
         """`kept` is the talk that stayed in the context word for word."""
-        self.own = _PREAMBLE.sub("", summary)
+        self.own = re.sub(_PREAMBLE, "", summary)
         self.text = "\n".join([self.own, *kept])
         self._forbidding: dict[int, set[str]] = {}
 

@@ -31,9 +31,10 @@ OTHER_FUNCTION_WORDS = frozenset(
     pode por pra sao se sem sim tem um uma vamos voce con del el es esto hay las lo los pero una
     che di gli per sono auch auf aus bitte das dem den der die ein eine einen fur ich ist mit nicht
     noch oder sie sind und von wir zu
+    immer jamais nie nunca sempre siempre toujours usa usar utilise utilize
     """.split()  # noqa: SIM905
 )
-_ENDING = re.compile(r"(?:i[sz]ations?|ations?|i[sz](?:e[sd]?|ing)|ings?|ie[sd]|e[sd]|ly|[esy])$")
+_ENDING = r"(?:i[sz]ations?|ations?|i[sz](?:e[sd]?|ing)|ings?|ie[sd]|e[sd]|ly|[esy])$"
 _STEM_LENGTH = 6
 # Grammar, which a summary rewords: hiragana, Chinese particles and modals, Korean endings.
 _CJK_GRAMMAR = (
@@ -42,7 +43,7 @@ _CJK_GRAMMAR = (
     "|(?:하세요|합니다|입니다|습니다|한다|했다|하는|하고|하지|해야|에서|으로|[은는이가을를에의로와과도])$"
 )
 _WORD = re.compile(r"[^\W_]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
+_ACCENT = "[\u0300-\u036f]"
 _CJK_RUN = f"([{CJK}]+)"  # slow to compile, so only text in those scripts pays for it
 FIRST_CJK = "\u1100"
 _SENTENCE_END = r"(?<=[.!?])(?<!\b[\dA-E]\.)(?<!\be\.g\.|\bi\.e\.)\s+|(?<=[。！？])|\s*\n\s*"
@@ -50,14 +51,14 @@ _CLAUSE_END = (
     _SENTENCE_END + r"|(?<=;)\s+|(?<=；)|\s+[-–—]+\s+"
     r"|, (?=but |mais |mas |pero |aber |and (?:never|don|always))"
 )
-_FENCE = re.compile(r"```.*?(?:```|\Z)", re.S)
+_FENCE = r"(?s)```.*?(?:```|\Z)"
 
 
 def fold(text: str) -> str:
     """Without case or accents, which people leave out and summaries put back."""
     if text.isascii():
         return text.lower()
-    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+    bare = re.sub(_ACCENT, "", unicodedata.normalize("NFKD", text))
     return unicodedata.normalize("NFC", bare).casefold()
 
 
@@ -68,7 +69,7 @@ def squeeze(text: str) -> str:
 
 def without_code(text: str) -> str:
     """Fenced code is blanked, so that every position stays what it was."""
-    return _FENCE.sub(lambda match: "\n" * len(match[0]), text)
+    return re.sub(_FENCE, lambda match: "\n" * len(match[0]), text)
 
 
 def clauses(text: str) -> list[Span]:
@@ -137,7 +138,7 @@ def _terms_of(word: str) -> tuple[str, ...]:
         return (word,)
     if len(word) == 1:
         return ()
-    stem = _ENDING.sub("", word)
+    stem = re.sub(_ENDING, "", word)
     if len(stem) < 3:
         stem = word
     if stem[-1] == stem[-2]:
@@ -146,13 +147,17 @@ def _terms_of(word: str) -> tuple[str, ...]:
 
 
 def language(text: str) -> str:
-    """Coarse, as it only has to tell whether two texts can be compared word for word."""
+    """Coarse, as it only has to tell whether two texts can be compared word for word.
+
+    Empty if the text is too short to tell.
+    """
     found = words(text[:5000])
-    english = sum(len(word) > 2 and word in ENGLISH_FUNCTION_WORDS for word in found)
-    european = sum(word in OTHER_FUNCTION_WORDS for word in found)
-    other_script = sum(len(word.encode()) for word in found if not word.isascii()) / 12
-    if english + 1 >= max(european, other_script):
-        return "English"
-    if european > other_script:
-        return "other Latin"
-    return "other script"
+    signs = {
+        "English": sum(len(word) > 2 and word in ENGLISH_FUNCTION_WORDS for word in found),
+        "other Latin": sum(word in OTHER_FUNCTION_WORDS for word in found),
+        "other script": sum(len(word.encode()) for word in found if not word.isascii()) // 6,
+    }
+    likeliest = max(signs, key=signs.__getitem__)
+    if signs[likeliest] < 2:
+        return ""
+    return likeliest
