@@ -5,6 +5,7 @@ It never exits 2, which would block the user. Nothing is imported before it is k
 """
 
 import _thread
+import gc
 import os
 import sys
 
@@ -12,6 +13,7 @@ _PATIENCE = 3.0
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # a hook is over long before collecting would be worth its time
     try:
         status = _run(sys.argv[1:])
     except BaseException as error:

@@ -50,7 +50,7 @@ def test_after_each_kind_of_compaction_and_still_after_the_fourth(each_lab):
             assert request.text.count("MK_pinned 日本語") == 1
             assert "MK_out1x" not in request.markers
     assert "local time" not in lab.api.last.text
-    assert "ccarchive" not in lab.api.of_kind("compact")[0].text
+    assert "Additional Instructions" not in lab.api.of_kind("compact")[0].text
 
 
 @pytest.mark.parametrize("compact", [manual, in_mid_turn, forced_by_the_api])

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from ccarchive.base.home import Home
 from ccarchive.diff.digest import Chapter
-from ccarchive.memory.handoff import wording
 from ccarchive.sessions import resolve
 from ccarchive.sessions.threads import ArchivedThread
 from ccarchive.store import branches
 from ccarchive.transcript import given_back, lines
-from ccarchive.transcript.given_back import Given
+from ccarchive.transcript.given_back import GOAL, HANDOFF, Given
 from ccarchive.transcript.records import Reader
 
 
@@ -28,7 +27,7 @@ def by(home: Home, thread: ArchivedThread, chapters: list[Chapter]) -> Received:
     text = _handoff_in(thread)
     words = given_back.parse(text)
     gone = {name for name in {one.session for one in words} if _is_forgotten(home, name)}
-    goal = re.search(rf"(?m)^{wording.GOAL}(?: \(.*?\))?: (.+)", text)
+    goal = re.search(rf"(?m)^{GOAL}(?: \(.*?\))?: (.+)", text)
     words = [one for one in words if one.session not in gone]
     if goal is None or gone:
         return Received("", words)
@@ -38,7 +37,7 @@ def by(home: Home, thread: ArchivedThread, chapters: list[Chapter]) -> Received:
 def _handoff_in(thread: ArchivedThread) -> str:
     transcript = thread.transcript()
     for line in filter(None, lines.split(transcript.read(0, transcript.size))):
-        if wording.OPENING.encode() in line:
+        if HANDOFF.encode() in line:
             for record in Reader().read([line]):
                 if record.attachment == given_back.ATTACHMENT:
                     return record.text

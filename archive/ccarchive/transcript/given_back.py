@@ -14,6 +14,8 @@ from ccarchive.transcript.records import Record
 
 ATTACHMENT = "hook_additional_context"
 OPENING, CLOSING = "<earlier-user-words>", "</earlier-user-words>"
+HANDOFF = "This is a handoff from an earlier session in this project."
+GOAL = "Goal"  # the label of a handoff's line that states it
 _DAY = r"\d{4}-\d\d-\d\d"
 _ITEM = (
     rf"(?ms)^(?:(?P<day>{_DAY}):\n)?"

@@ -14,12 +14,10 @@ from ccarchive.memory.handoff import sections
 from ccarchive.memory.handoff.check import VALID, Result
 from ccarchive.memory.handoff.form import Handoff, Item, Test
 from ccarchive.transcript import given_back
-from ccarchive.transcript.given_back import Given
+from ccarchive.transcript.given_back import GOAL, HANDOFF, Given
 
-OPENING = "This is a handoff from an earlier session in this project."
-GOAL = "Goal"
 ROOM_FOR_WORDS = 4_500
-_HEAD = f"{OPENING} It is a record, not a request: wait for the user before acting on it."
+_HEAD = f"{HANDOFF} It is a record, not a request: wait for the user before acting on it."
 _WORDS = (
     "History, not a task list: what the user said there, oldest first. Do not redo old requests. "
     "Keep to the rules and choices, unless later words say otherwise."
