@@ -82,7 +82,7 @@ def test_every_key_is_in_the_footer_or_behind_the_question_mark(session, browse)
     @browse
     async def _(user):
         await user.press("enter")
-        await user.sees("c Copy p Pin w Restore file r Resume ? Keys esc Back")
+        await user.sees("c Copy p Pin w Restore file r Resume / Find ? Keys esc Back")
         await user.press("question_mark")
         await user.sees("q Quit")
         assert "Close" in user.screen

@@ -19,6 +19,7 @@ from ccarchive.sessions.session import Session
 
 Result = TypeVar("Result")
 Answers = dict[str, Callable[[], None]]
+_NOTICEABLE = 0.7  # seconds
 
 
 class Setting(NamedTuple):
@@ -30,7 +31,14 @@ class Setting(NamedTuple):
     here: Project
 
     def run(self, job: Callable[[], Result], done: Callable[[Result], object]) -> None:
-        Lane(self.screen, done).start(job)
+        lane = Lane(self.screen, done)
+
+        def reassure() -> None:
+            if lane.busy:
+                self.screen.notify("Working…", timeout=3)
+
+        lane.start(job)
+        self.screen.set_timer(_NOTICEABLE, reassure)
 
     def tell(self, message: str) -> None:
         self.screen.notify(harmless(message), markup=False)

@@ -20,6 +20,7 @@ from ccarchive.views.cards import Card
 from ccarchive.views.diff import wording
 
 _MOST_MATCHES = 200
+_FITS_A_ROW = 75
 
 
 def spot_of(card: Card, transcript: Transcript) -> Spot:
@@ -76,7 +77,7 @@ def _lost(item: Lost, kind: str, change: Diff) -> Spot:
         facts.append(f"asked: {one_line(item.question)}")
         text = f"{item.question} → {text}"
     headline = said.text
-    if item.missing:
+    if item.missing and len(said.text) > _FITS_A_ROW:
         start, end = item.missing[0]
         headline = said.text[start:end]
     return Spot(said.line, text, rows.row(headline, facts), _if_another(item.session, change))

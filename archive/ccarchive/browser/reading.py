@@ -33,7 +33,7 @@ class Reading(Screen[None]):
         Binding("P", "pin(True)", show=False),
         Binding("w", "restore", "Restore file"),
         Binding("r", "resume", "Resume"),
-        Binding("slash", "search", show=False),
+        Binding("slash", "search", "Find"),
         Binding("t", "go", show=False),
         Binding("question_mark", "keys", "Keys"),
         Binding("escape", "back", "Back"),
@@ -63,7 +63,7 @@ class Reading(Screen[None]):
         with self._tabs:
             for key, tab in enumerate(_TABS, 1):
                 yield TabPane(f"{key} {tab.capitalize()}", self._panes.get(tab, self._feed), id=tab)
-        yield from (self._status, Footer(compact=True))
+        yield from (self._status, Footer())
 
     def on_mount(self) -> None:
         self.query_one(Tabs).can_focus = False

@@ -17,6 +17,7 @@ from ccarchive.recovery.files.versions import Version
 from ccarchive.sessions.session import Session
 
 _ON_DISK = {"same": "as on disk", "differs": "differs on disk", "gone": "gone from disk"}
+_SOURCES = {"unknown": "only the patch is known"}
 _LONGEST_NAME = 44  # of a longer one the end is shown, to leave room for its state
 
 
@@ -66,7 +67,7 @@ class Versions(NamedTuple):
         what = f"as found ({version.tool})"
         if version.is_change:
             what = f"{version.tool} +{version.added} −{version.removed}"
-        facts = [times.friendly(version.time), what, version.source]
+        facts = [times.friendly(version.time), what, _SOURCES.get(version.source, version.source)]
         row = rows.row(" · ".join(facts), [one_line(version.request[:400])])
         elsewhere = ""
         if version.agent != self.session.agent:

@@ -18,23 +18,24 @@ if TYPE_CHECKING:
 
 
 def conversation_page(
-    path: str, transcript: Transcript, name: str, shown: Iterable[Card], redact: bool, force: bool
+    path: str,
+    transcript: Transcript,
+    shown: Iterable[Card],
+    commands: dict[str, str],
+    redact: bool,
+    force: bool,
 ) -> None:
-    commands = {"read": f"ccarchive show {name}"}
-    if transcript.compactions:
-        commands["what was lost"] = f"ccarchive diff {name}"
-    if not transcript.agent and not name.rstrip("'").endswith(".jsonl"):
-        commands["go on"] = f"ccarchive restore {_as_it_ends(name)} --resume"
     title = transcript.title or transcript.session
-    page = pages.Conversation(title, [f"session {transcript.session}"], commands, shown)
+    page = pages.Conversation(title, [], transcript.session, commands, shown)
     if redact:
         page = output.masked(replace(page, cards=cards.without_images(shown)))
     _write(path, pages.conversation_page(page), force)
 
 
-def side_file_page(path: str, title: str, file: str, line: int, text: str, force: bool) -> None:
+def side_file_page(path: str, session: str, file: str, line: int, text: str, force: bool) -> None:
+    """`text` is already masked, if it is to be."""
     card = Card(line, None, "tool_result", file, outcome=Outcome(line, text))
-    _write(path, pages.conversation_page(pages.Conversation(title, [file], {}, [card])), force)
+    _write(path, pages.conversation_page(pages.Conversation(file, [], session, {}, [card])), force)
 
 
 def change_page(
@@ -59,13 +60,6 @@ def change_page(
     if redact:
         page = output.masked(page.without_images())
     _write(path, pages.report_page(page), force)
-
-
-def _as_it_ends(name: str) -> str:
-    """To `restore`, a bare session means the moment before its last compaction."""
-    if "@" in name:
-        return name
-    return f"{name}@now"
 
 
 def _write(path: str, page: Iterator[str], force: bool) -> None:

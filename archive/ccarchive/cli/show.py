@@ -171,7 +171,7 @@ def _show_cards(part: Part, style: Style) -> None:
         from ccarchive.cli import exports
 
         exports.conversation_page(
-            style.html, part.transcript, part.name, shown, style.redact, style.force
+            style.html, part.transcript, shown, _commands(part), style.redact, style.force
         )
         return
     from ccarchive.views import rendered
@@ -179,6 +179,17 @@ def _show_cards(part: Part, style: Style) -> None:
     if style.redact:
         shown = output.masked(cards.without_images(shown))
     output.show(_or_a_note(rendered.lines(shown, output.columns(), style.full, part.focus)))
+
+
+def _commands(part: Part) -> dict[str, str]:
+    transcript, name = part.transcript, part.name
+    commands = {"read": f"ccarchive show {name}"}
+    if transcript.compactions:
+        commands["what was lost"] = f"ccarchive diff {name}"
+    if transcript.session.startswith(name) and not transcript.agent:
+        # To `restore`, a bare session means the moment before its last compaction.
+        commands["go on"] = f"ccarchive restore {name}@now --resume"
+    return commands
 
 
 def _show_side_file(
@@ -194,7 +205,7 @@ def _show_side_file(
         from ccarchive.cli import exports
 
         chosen = "\n".join(rows[first - 1 :])
-        exports.side_file_page(style.html, title, file, first, chosen, style.force)
+        exports.side_file_page(style.html, transcript.session, file, first, chosen, style.force)
         return
     shown = []
     for start in range(first - 1, len(rows), _SIDE_FILE_ROWS):

@@ -97,7 +97,8 @@ def code(text: str, language: str) -> Text:
 
 def diff(rows: Iterable[DiffRow]) -> Text:
     return Text("\n").join(
-        Text(f"{row.sign} {harmless(row.text)}", _DIFF_STYLES[row.sign]) for row in rows
+        Text(f"{row.sign} {harmless(row.text).expandtabs(4)}", _DIFF_STYLES[row.sign])
+        for row in rows
     )
 
 
@@ -132,7 +133,7 @@ class _Body:
 
     def add_tool(self, tool: Tool) -> None:
         if tool.code:
-            self.parts.append(code(self._folded(tool.code), tool.language))
+            self.parts.append(code(self._folded(tool.code).rstrip(), tool.language))
         if rows := tool.diff_rows():
             self._add_diff(rows)
         self.add_plain(tool.arguments, "dim")

@@ -133,6 +133,21 @@ def test_a_spilled_result_is_whole(machine, open_page, named_by):
     assert open_page("show", getattr(made, named_by)).text_content(".output") == text
 
 
+def test_a_side_file_alone(machine, open_page):
+    made = machine.session()
+    spill(made, "alpha\nbeta\ngamma")
+    page = open_page("show", made.path, "--file", "tool-results/big.txt", "--line", "2-")
+    assert page.inner_text(".output") == "beta\ngamma"
+
+
+def test_the_pages_commands_run(machine, open_page, long_session):
+    machine.run("snapshot", long_session.path)
+    commands = open_page("show", "--line", "1").locator(".commands code").all_inner_texts()
+    read, lost, resume = (machine.out(*command.split()[1:]) for command in commands)
+    assert "prompt 17h50" in read and "Compaction 1 of 1" in lost
+    assert "prompt 17h50" in long_session.path.with_stem(resume.split()[-1]).read_text("utf-8")
+
+
 def test_redacting_covers_all_that_a_page_shows(machine):
     made = machine.session()
     made.user([{"type": "text", "text": "x" * 100 + f" {SECRET}"}, image()])

@@ -30,6 +30,7 @@ _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 class Conversation:
     title: str
     subtitle: list[str]
+    session: str
     commands: dict[str, str]
     cards: Iterable[Card]
 

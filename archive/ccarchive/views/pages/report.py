@@ -68,6 +68,7 @@ class Pointer:
 class Report:
     title: str
     subtitle: list[str]
+    session: str
     caveats: list[str]
     bars: dict[str, dict[str, int]]  # characters of each kind, before and after
     verdict: str
@@ -104,7 +105,8 @@ def gather(
     groups = _groups(change, exchanges)
     return Report(
         title=change.title or change.session,
-        subtitle=[*wording.heading(change), *wording.totals(change), f"session {change.session}"],
+        subtitle=[*wording.heading(change), *wording.totals(change)],
+        session=change.session,
         caveats=list(wording.caveats(change)),
         bars=_bars(change),
         verdict=_verdict(change),
@@ -136,7 +138,7 @@ def _groups(change: Diff, exchanges: Exchanges) -> list[Group]:
 def _lost_item(lost: Lost, change: Diff, exchanges: Exchanges) -> Item:
     said, notes = lost.said, []
     if change.was_given_back(lost):
-        notes.append("given back to Claude")
+        notes.append("given back")
     if lost.went_at and change.total > 1:
         notes.append(f"went at compaction {lost.went_at}")
     if lost.session != change.own:
