@@ -27,10 +27,9 @@ def spot_of(card: Card, transcript: Transcript) -> Spot:
     if card.kind == "compaction":
         numbers = [one.number for one in transcript.compactions if one.line == card.line]
         return Spot(card.line, card.text, compaction=min(numbers, default=None))
-    line = (card.outcome or card).line
     if card.tool:
-        return Spot(line, card.words, file=card.tool.path)
-    return Spot(line, card.words)
+        return Spot(card.last_line, card.words, file=card.tool.path)
+    return Spot(card.last_line, card.words)
 
 
 def compactions(session: Session) -> Spots:

@@ -13,7 +13,7 @@ from ccarchive.transcript.records import Image, Record, Result
 from ccarchive.views import conversation, labels, tools
 from ccarchive.views.tools import Tool
 
-_LONGEST_WAIT = 200  # cards held back while a call before them has no result
+_LONGEST_WAIT = 200  # cards between the halves of a pair
 _SURELY_MARKDOWN = re.compile(r"^(```|#{2,4} |\| ?:?-{3})", re.MULTILINE)
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})")
 
@@ -72,6 +72,10 @@ class Card:
             return self.outcome.text
         return self.text
 
+    @property
+    def last_line(self) -> int:
+        return max(self.line, (self.outcome or self).line)
+
     def is_from(self, line: int | None) -> bool:
         return self.line == line or (self.outcome is not None and self.outcome.line == line)
 
@@ -80,26 +84,48 @@ def cards(
     records: Iterable[Record], transcript: Transcript | None, user_only: bool = False
 ) -> Iterator[Card]:
     """The records' transcript numbers the compactions and holds the spilled results."""
-    held: list[Card] = []
-    unanswered: dict[str, int] = {}  # each call's place in `held`
+    queue = _Queue()
     for record in records:
+        line, time = record.line, record.time
         if record.boundary:
             mark = conversation.compaction_mark(record.boundary, transcript)
-            held.append(Card(record.line, record.time, "compaction", "", mark))
+            queue.cards.append(Card(line, time, "compaction", "", mark))
         elif user_only:
-            held += _own_words(record)
+            queue.cards += _own_words(record)
         else:
             for result in record.results:
-                _pair(held, unanswered.pop(result.call, None), record, result, transcript)
-            held += _speech(record)
+                speaker, outcome = labels.KINDS["tool_result"], _outcome(line, result, transcript)
+                queue.pair(result.call, Card(line, time, "tool_result", speaker, outcome=outcome))
+            queue.cards += _speech(record)
             for call in record.calls:
-                unanswered[call.id] = len(held)
                 tool = tools.describe(call)
-                held.append(Card(record.line, record.time, "tool_use", tool.name, tool=tool))
-        if not unanswered or len(held) - max(unanswered.values()) > _LONGEST_WAIT:
-            yield from held
-            held, unanswered = [], {}
-    yield from held
+                queue.pair(call.id, Card(line, time, "tool_use", tool.name, tool=tool))
+        yield from queue.take_if_complete()
+    yield from queue.cards
+
+
+class _Queue:
+    """Cards that wait behind a call with no result yet, or a result that precedes its call."""
+
+    def __init__(self) -> None:
+        self.cards: list[Card] = []
+        self._halves: dict[str, int] = {}  # each one's place, by the call's id
+
+    def pair(self, call: str, half: Card) -> None:
+        place = self._halves.pop(call, None)
+        if place is None or self.cards[place].kind == half.kind:
+            self._halves[call] = len(self.cards)
+            self.cards.append(half)
+        elif half.tool:
+            self.cards[place] = replace(half, outcome=self.cards[place].outcome)
+        else:
+            self.cards[place] = replace(self.cards[place], outcome=half.outcome)
+
+    def take_if_complete(self) -> list[Card]:
+        if self._halves and len(self.cards) - max(self._halves.values()) <= _LONGEST_WAIT:
+            return []
+        complete, self.cards, self._halves = self.cards, [], {}
+        return complete
 
 
 def without_images(shown: Iterable[Card]) -> list[Card]:
@@ -115,21 +141,6 @@ def _without_images(card: Card) -> Card:
 
 def _blank(images: tuple[Image, ...]) -> tuple[Image, ...]:
     return tuple(Image("", "") for _ in images)
-
-
-def _pair(
-    held: list[Card],
-    place: int | None,
-    record: Record,
-    result: Result,
-    transcript: Transcript | None,
-) -> None:
-    outcome = _outcome(record.line, result, transcript)
-    if place is None:
-        speaker = labels.KINDS["tool_result"]
-        held.append(Card(record.line, record.time, "tool_result", speaker, outcome=outcome))
-    else:
-        held[place] = replace(held[place], outcome=outcome)
 
 
 def _outcome(line: int, result: Result, transcript: Transcript | None) -> Outcome:
