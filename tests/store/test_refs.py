@@ -110,3 +110,26 @@ def test_a_sessions_lock_excludes_and_leaves_no_file(machine):
         list(pool.map(work, range(60)))
     assert overlaps == [False] * 60
     assert list((machine.home / "locks").iterdir()) == []
+
+
+def test_a_ref_that_is_being_read_can_be_written(machine):
+    """Windows refuses to replace a file while it is open."""
+    (session,) = archives.saved_sessions(machine, 1, turns=2)
+    repository = archives.repository_of(machine)
+    branch = repository.own(SESSIONS, session.id)
+    tips = [commit.id for commit in repository.commits(repository.tip(branch))]
+
+    def write():
+        for number in range(100):
+            repository.move(branch, tips[number % 2])
+            if number % 4 == 0:
+                assert repository.move_all({branch: (tips[0], tips[1])}) == []
+
+    seen = set()
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(write)
+        while not writing.done():
+            seen.add(refs.read(repository.root, branch.ref))
+            threading.Event().wait(0.0005)
+    writing.result()
+    assert seen == set(tips)
