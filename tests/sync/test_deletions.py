@@ -1,4 +1,5 @@
 import random
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -164,6 +165,37 @@ def test_a_folder_loses_the_old_parcel_itself_unless_a_tag_needs_it(by_path, tag
     assert (parcel in listed) == tagged
     by_path.git("fsck", "--strict")
     by_path.git("gc", "-q")
+
+
+def test_a_remote_put_back_from_a_backup_is_purged_again(by_path):
+    first = by_path.join("a")
+    secret, other = work(first, "swordfish"), work(first, "harmless")
+    first.run("sync")
+    shutil.copytree(by_path.bare, by_path.root / "backup")
+    first.run("forget", secret.id, "--yes")
+    first.run("sync")
+    shutil.rmtree(by_path.bare)
+    (by_path.root / "backup").rename(by_path.bare)
+    first.run("sync")
+    assert sessions(first) == sessions(by_path.join("b")) == {other.id}
+    assert not faults.holders(decrypted(by_path), "swordfish")
+
+
+def test_kills_during_a_purge_lose_nothing_and_leave_nothing(by_path):
+    first, second = by_path.join("a"), by_path.join("b")
+    secret, other = work(first, "swordfish"), work(first, "harmless")
+    for machine in (first, second):
+        machine.run("sync")
+    first.run("forget", secret.id, "--yes")
+    for machine in (first, second):
+        step = 0
+        while faults.killed_at(machine, step, "sync"):
+            step += 4
+        assert step > 8
+        assert not faults.holders(machine.home, "swordfish")
+        assert not faults.holders(decrypted(by_path), "swordfish")
+        assert machine.restored(other.id) == other.bytes
+    assert by_path.join("c").restored(other.id) == other.bytes
 
 
 def test_a_purge_keeps_the_only_sound_copy_of_a_damaged_session(by_path):

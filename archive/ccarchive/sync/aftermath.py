@@ -6,25 +6,29 @@ from collections.abc import Collection
 
 from ccarchive.sessions import catalog, copies, forgotten
 from ccarchive.store import branches
-from ccarchive.store.branches import FORGOTTEN, SESSIONS, Branch
+from ccarchive.store.branches import FORGOTTEN, SESSIONS
 from ccarchive.store.repository import Repository
 from ccarchive.sync.lines import Move
+from ccarchive.sync.remote import Remote
 from ccarchive.sync.report import Report
 from ccarchive.upkeep.forget import Outcome
 
 
 def note(
     repository: Repository,
+    remote: Remote,
     report: Report,
     received: Collection[Move],
-    never_sent: Collection[Branch],
     outcome: Outcome,
 ) -> None:
     """A session is named when its order arrives, or when it does itself."""
     keys = {branch.key for branch in branches.of_kind(repository.root, FORGOTTEN)}
+    if not keys:
+        return
     ordered = {move.branch.key for move in received if move.branch.kind == FORGOTTEN}
     moved = {move.branch.key for move in received if move.branch.kind == SESSIONS}
-    new = {move.branch for move in received if move.old is None} | set(never_sent)
+    new = set(branches.of_kind(repository.root, SESSIONS)) - remote.ledger.tips().keys()
+    new.update(move.branch for move in received if move.old is None)
     appeared = {branch.key for branch in new if branch.kind == SESSIONS}
     for key in keys & (ordered | moved | appeared):
         record = forgotten.load(repository, key)
@@ -37,7 +41,7 @@ def note(
             report.outlived.add(key)
         elif key in ordered | appeared:
             report.gone_on.add(key)
-    if keys and (ordered or appeared):
+    if ordered or appeared:
         for copy, original in _copies(repository, keys).items():
             if original in ordered or copy in appeared:
                 report.copies[copy] = original

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from ccarchive.base.errors import SyncError
 from ccarchive.base.home import Home
-from ccarchive.store.remote import address, folder
+from ccarchive.store.remote import address, nearby
 from ccarchive.store.repository import Repository
 from ccarchive.sync import files, keys, remote
 from ccarchive.sync.keys import Key
@@ -30,7 +30,7 @@ def set_up(
         return
     key = given or Key()
     if is_new and address.is_path(url):  # later, an empty folder is a drive that is not mounted
-        folder.create_if_empty(url)
+        nearby.create_if_empty(url)
     try:
         files.discard_trial(home)
         with remote.opened(repository, files.mirror(home, trial=True), url, key) as tried:

@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import hashlib
 import random
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
-from ccarchive.base import config
 from ccarchive.base.errors import explain
 from ccarchive.base.home import Home
-from ccarchive.sessions import erased, forgotten
-from ccarchive.store import branches
-from ccarchive.store.branches import ERASED, FORGOTTEN, SESSIONS, Branch
+from ccarchive.sessions import erased
 from ccarchive.store.remote.address import shown
 from ccarchive.store.remote.transport import ForcedPushError, RefusedError
 from ccarchive.store.repository import Repository
-from ccarchive.sync import aftermath, connection, exclusions, keys, purge, status
+from ccarchive.sync import aftermath, connection, digests, exclusions, keys, purge, status
 from ccarchive.sync.kinds import CONTENT, RULES
 from ccarchive.sync.receive import Receiver
 from ccarchive.sync.remote import Remote
 from ccarchive.sync.report import Report
 from ccarchive.sync.send import Sender
-from ccarchive.upkeep import erasing, forget
+from ccarchive.upkeep import forget
 
 _ATTEMPTS = 12
 
@@ -59,11 +55,15 @@ class _Exchange:
         self.catch_up, self.report, self.progress = catch_up, report, remote.progress
 
     def run(self) -> None:
-        if self._is_settled():
-            return
+        # Catching up first is safe only if no other machine can have changed the rules.
+        is_current = self.progress.settled[:2] == [self.remote.tip, digests.rules(self.home)]
+        if is_current:
+            self.catch_up()
+            if self.progress.settled[2] == digests.content(self.home):
+                return
         for attempt in range(1, _ATTEMPTS + 1):
             try:
-                self._attempt()
+                self._attempt(has_caught_up=is_current and attempt == 1)
                 return
             except RefusedError:
                 # Try again while it is only other machines that get in first.
@@ -75,86 +75,55 @@ class _Exchange:
             finally:
                 self.remote.tidy()
 
-    def _is_settled(self) -> bool:
-        """Catching up is safe only under rules that are up to date."""
-        if not self.progress.settled.startswith(f"{self.remote.tip} {self._rules()}"):
-            return False
-        self.catch_up()
-        return self.progress.settled == self._state(self._stamps(CONTENT))
-
-    def _attempt(self) -> None:
-        self.progress.settled = ""
+    def _attempt(self, has_caught_up: bool) -> None:
+        self.progress.settled = []
         receiver = Receiver(self.repository, self.remote)
         unerased = self._take_rules(receiver)
         receiver.take(CONTENT)
         self.report.received += len(receiver.moved)
-        self.report.declined.update(b.key for b in receiver.declined if b.kind == SESSIONS)
+        self.report.declined |= receiver.declined
         # Not earlier, or it would archive afresh what another machine has forgotten or excluded.
         # Not later, or a session that has gone on would lose its branch first.
-        self.catch_up()
+        if receiver.moved or not has_caught_up:
+            self.catch_up()
         outcome = forget.enforce(self.repository)
         exclusions.merge(self.repository, self.report)  # the catch-up has found more git remotes
-        stamps, tips = self._stamps(CONTENT), status.local_tips(self.home)
-        sender = Sender(self.repository, self.remote, self.report)
-        unfinished = [branch for branch in tips if branch.key in {*outcome.damaged, *unerased}]
-        unsent = tips.keys() - self.remote.ledger.tips().keys()
-        aftermath.note(self.repository, self.report, receiver.moved, unsent, outcome)
-        sender.run(damaged={*receiver.damaged, *unfinished})
-        damaged = {*receiver.damaged, *sender.damaged}
-        self.report.damaged = {branch.key for branch in damaged}
-        self._purge(damaged)
-        if not damaged:
-            self.progress.settled = self._state(stamps)
+        aftermath.note(self.repository, self.remote, self.report, receiver.moved, outcome)
+        content = digests.content(self.home)  # what a hook adds from now on is not settled
+        self.report.damaged = receiver.damaged | outcome.damaged | set(unerased)
+        self._send_and_purge()
+        if not self.report.damaged:
+            self.progress.settled = [self.remote.tip, digests.rules(self.home), content]
 
     def _take_rules(self, receiver: Receiver) -> list[str]:
         """Returns the sessions in which damage has hindered an erasure."""
         known = erased.ids(self.repository)
         receiver.take(RULES)
-        unerased = erasing.enforce(self.repository)
-        if not self._stamps(CONTENT):
+        erasures = erased.ids(self.repository)
+        unerased = []
+        if erasures:
+            from ccarchive.upkeep import erasing  # late: it would slow every sync by a twentieth
+
+            unerased = erasing.enforce(self.repository)
+            self.report.erased += len(erasures - known)
+        if not digests.content(self.home):
             forget.enforce(self.repository)  # a new machine has nothing to search yet
-        self.report.erased += len(erased.ids(self.repository) - known)
         exclusions.merge(self.repository, self.report)
-        rules = self._rules()
+        rules = digests.rules(self.home)
         if self.progress.declined_for != rules:
             self.progress.declined_for, self.progress.declined = rules, {}
         return unerased
 
-    def _purge(self, damaged: Collection[Branch]) -> None:
-        deletions = self._deletions()
-        if deletions:
-            leaving = purge.outdated(self.remote, damaged)
-            if leaving or self.progress.purged_for != deletions:
-                self.progress.purged_for = ""
-                purge.purge(self.remote, leaving)
-                self.progress.purged_for = deletions
+    def _send_and_purge(self) -> None:
+        """In this order, so that no machine sees a gap before it has heard the reason."""
+        remote, report, deletions = self.remote, self.report, digests.deletions(self.home)
+        if deletions and purge.outdated(remote, report.damaged):
+            self.progress.purged_for = ""
+        Sender(self.repository, remote, report).run()
+        if deletions and self.progress.purged_for != deletions:
+            report.size += purge.purge(remote, purge.outdated(remote, report.damaged))
+            self.progress.purged_for = deletions
         try:
-            self.report.purged |= self.remote.cleanse_history()
+            report.purged |= remote.cleanse_history()
         except RefusedError as error:
-            raise ForcedPushError(shown(self.remote.url), error.reason) from error
-
-    def _deletions(self) -> str:
-        """Changes with each forget and erasure; empty if there never was one."""
-        stamps = self._stamps((FORGOTTEN, ERASED))
-        if stamps:
-            return _digest(stamps)
-        return ""
-
-    def _stamps(self, kinds: Collection[str]) -> list[tuple[str, str]]:
-        found: dict[str, str] = {}
-        for kind in kinds:
-            found |= branches.stamps(self.repository.root, kind)
-        return sorted(found.items())
-
-    def _rules(self) -> str:
-        """Changes with whatever decides what is archived, taken and sent."""
-        settings = config.load(self.home)
-        pending = sorted(forgotten.unfinished(self.home))
-        return _digest(self._stamps(RULES), settings["exclude"], settings.problem, pending)
-
-    def _state(self, content: list[tuple[str, str]]) -> str:
-        return f"{self.remote.tip} {self._rules()} {_digest(content)}"
-
-
-def _digest(*values: object) -> str:
-    return hashlib.sha256(repr(values).encode()).hexdigest()
+            raise ForcedPushError(shown(remote.url), error.reason) from error

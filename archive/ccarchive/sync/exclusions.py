@@ -6,7 +6,7 @@ import os
 import re
 from typing import TypedDict
 
-from ccarchive.base import config, config_edit, projects, system
+from ccarchive.base import config, projects, system
 from ccarchive.base.errors import BadInputError
 from ccarchive.base.patterns import Pattern
 from ccarchive.base.projects import Project
@@ -17,6 +17,7 @@ from ccarchive.sessions.travelling import Aliases
 from ccarchive.store import branches, documents, snapshots
 from ccarchive.store.branches import POLICY, SESSIONS, Branch
 from ccarchive.store.repository import Repository
+from ccarchive.sync.kinds import RULES
 from ccarchive.sync.report import Report
 
 _KEY = "exclude"
@@ -48,6 +49,8 @@ def merge(repository: Repository, report: Report) -> None:
     added = [pattern for pattern in excluded if pattern not in listed]
     removed = [pattern for pattern in listed if pattern not in excluded]
     if added or removed:
+        from ccarchive.base import config_edit  # late: it would slow every sync by a twentieth
+
         kept = [pattern for pattern in listed if pattern in excluded]
         config_edit.set_exclusions(home, kept + added)
         report.now_excluded += added
@@ -58,7 +61,7 @@ def merge(repository: Repository, report: Report) -> None:
 
 def keeps_out(policy: Policy, repository: Repository, branch: Branch, tip: str) -> bool:
     """Whether a line of snapshots, pins or handoffs belongs to an excluded project."""
-    if not policy.config["exclude"]:
+    if branch.kind in RULES or not policy.config["exclude"]:
         return False
     foreign = branch.origin != repository.origin
     for project, source in _recorded(repository, branch, tip):

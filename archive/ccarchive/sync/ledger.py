@@ -30,7 +30,8 @@ class Progress:
     tip: str | None = None  # of the remote's branch, as far as the mirror has it
     tidied: float = 0  # when the mirror was last cleared of parcels
     has_gaps: bool = False  # a parcel has gone, so a branch there may lack objects
-    settled: str = ""  # the state of both sides when nothing was left to do
+    # That tip, and digests of the archive's rules and content, when nothing was left to do.
+    settled: list[str | None] = field(default_factory=list)
     purged_for: str = ""  # the deletions that the remote has been cleared of
     unpruned: list[str] = field(default_factory=list)  # parcels that are leaving its history
     declined_for: str = ""  # the rules under which these lines were not taken

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from contextlib import suppress
 
 from ccarchive.base.errors import BusyError, DamagedError
 from ccarchive.claude import folders
 from ccarchive.sessions import erased, forgotten
 from ccarchive.sessions.policy import Policy
 from ccarchive.store import masking, reach, rewrite
-from ccarchive.store.branches import FORGOTTEN, Branch
+from ccarchive.store.branches import FORGOTTEN, SESSIONS, Branch
 from ccarchive.store.check import BranchCheck
 from ccarchive.store.repository import Repository
 from ccarchive.sync import exclusions, lines
@@ -28,8 +27,8 @@ class Receiver:
         self.repository, self.remote, self.view = repository, remote, remote.view
         self.announced = remote.read_new_parcels()
         self.moved: list[Move] = []
-        self.declined: list[Branch] = []
-        self.damaged: list[Branch] = []
+        self.declined: set[str] = set()  # sessions
+        self.damaged: set[str] = set()
 
     def take(self, kinds: Collection[str]) -> None:
         """Hooks are not kept waiting, so one may move a branch meanwhile: then judge it again."""
@@ -54,7 +53,7 @@ class Receiver:
             if self._is_known(branch, ours, theirs):
                 return None
         except DamagedError:
-            self.damaged.append(branch)
+            self.damaged.add(branch.key)
             return None
         try:
             return self._verified_move(branch, ours, theirs)
@@ -63,7 +62,7 @@ class Receiver:
                 raise self.remote.altered(error.cause) from error
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise self.remote.altered(f"{branch.name} holds a malformed manifest") from error
-        self.damaged.append(branch)
+        self.damaged.add(branch.key)
         return None
 
     def _is_known(self, branch: Branch, ours: str | None, theirs: str) -> bool:
@@ -85,8 +84,9 @@ class Receiver:
         theirs = self._obeying_deletions(branch, ours, offered)
         if theirs is None:
             return None
-        if branch.kind in CONTENT and exclusions.keeps_out(self._policy, self.view, branch, theirs):
-            self.declined.append(branch)
+        if exclusions.keeps_out(self._policy, self.view, branch, theirs):
+            if branch.kind == SESSIONS:
+                self.declined.add(branch.key)
             if theirs == offered:  # or else it must leave the remote as it is
                 self.remote.progress.declined[branch.ref] = offered
             return None
@@ -115,16 +115,17 @@ class Receiver:
         if not moves:
             return []
         repository = self.repository
-        forgotten.begin(
-            repository.home, [m.branch.key for m in moves if m.branch.kind == FORGOTTEN]
-        )
+        ordered = {move.branch.key for move in moves if move.branch.kind == FORGOTTEN}
+        forgotten.begin(repository.home, ordered)
         if any(move.has_twin for move in moves):
             repository.adopt_origin(os.urandom(6).hex())
         with repository.shared():
             self._admit(moves)
             fresh = {move.branch: (None, move.new) for move in moves if move.old is None}
             moved = fresh.keys() - repository.move_all(fresh)
-            moved.update(m.branch for m in moves if m.branch not in moved and self._move(m))
+            for move in moves:
+                if move.branch not in moved and self._move(move):
+                    moved.add(move.branch)
         self.moved += [move for move in moves if move.branch in moved]
         return [move.branch for move in moves if move.branch not in moved]
 
@@ -150,9 +151,8 @@ class Receiver:
     def _free_name(self, move: Move) -> Branch:
         if move.has_twin:
             own = self.repository.own(move.branch.kind, move.branch.key)
-            with suppress(DamagedError):
-                if self.repository.tip(own) is None:
-                    return own
+            if self.repository.tip(own) is None:
+                return own
         return move.branch._replace(origin=os.urandom(6).hex())
 
     def _descends(self, tip: str, ancestor: str) -> bool:

@@ -14,9 +14,8 @@ from ccarchive.base.errors import DamagedError, SyncError
 from ccarchive.store import branches, model
 from ccarchive.store.branches import DAMAGED, Branch
 from ccarchive.store.model import COMMIT, RawObject
-from ccarchive.store.remote import bundles
+from ccarchive.store.remote import bundles, nearby
 from ccarchive.store.remote.address import is_path, shown
-from ccarchive.store.remote.folder import Folder, prune
 from ccarchive.store.remote.git import Git
 from ccarchive.store.remote.mirror import Mirror
 from ccarchive.store.remote.quarantine import Quarantine
@@ -108,7 +107,8 @@ class Remote:
                 self._move(self.mirror.joined(self.tip, cleansed))
             self._move(cleansed)
         if self.progress.unpruned and is_path(self.url):
-            prune(self.url, set(self.progress.unpruned) - set(self.ledger.parcels().values()))
+            current = set(self.ledger.parcels().values())
+            nearby.prune(self.url, set(self.progress.unpruned) - current)
         self.progress.unpruned = []
         return cleansed is not None
 
@@ -230,6 +230,9 @@ def _transport(url: str, folder: str, mirror: Mirror, unattended: bool) -> Trans
     if shutil.which("git"):
         return Git(url, folder, unattended)
     if is_path(url):
+        # Late: importing dulwich would be a fifth of an idle sync.
+        from ccarchive.store.remote.folder import Folder
+
         return Folder(url, mirror.objects)
     raise SyncError(
         f"Syncing with {shown(url)} needs the program git, which is not on the PATH. "

@@ -35,7 +35,7 @@ def _read(repository: Repository) -> Iterator[Remote]:
     """The parcels stay in the mirror for the next call; the next sync clears them away."""
     keys.require_cipher()
     with repository.home.lock("sync"), connection.opened(repository) as remote:
-        remote.progress.settled = ""
+        remote.progress.settled = []
         remote.read_new_parcels()
         remote.keep_fetched()
         yield remote

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 from ccarchive.base.errors import DamagedError
 from ccarchive.sessions.policy import Policy
 from ccarchive.store import reach
@@ -24,32 +22,31 @@ _FORMAT_WITH_RULES = 2
 class Sender:
     def __init__(self, repository: Repository, remote: Remote, report: Report) -> None:
         self.repository, self.remote, self.report = repository, remote, report
-        self.damaged: set[Branch] = set()
         self._items: dict[str, RawObject] = {}
         self._refs: dict[str, str] = {}
         self._waiting_bytes = self._unpushed_bytes = self._unpushed_refs = 0
 
-    def run(self, damaged: Collection[Branch]) -> None:
+    def run(self) -> None:
         progress, announced = self.remote.progress, self.remote.ledger.tips()
         policy = Policy(self.repository.home)
-        withheld = []
+        withheld, damaged = [], self.report.damaged
         for branch, tip in status.local_tips(self.repository.home).items():
             complete = announced.get(branch)  # the remote has all that lies under this commit
             if progress.has_gaps:
                 complete = None
-            if not tip or branch in damaged:
-                self.damaged.add(branch)
+            if not tip:
+                damaged.add(branch.key)
                 continue
-            if tip == complete:
+            if tip == complete or (branch.key in damaged and branch.kind in CONTENT):
                 continue
             try:
-                if self._is_excluded(policy, branch, tip):
+                if exclusions.keeps_out(policy, self.remote.view, branch, tip):
                     if tip != announced.get(branch):
                         withheld.append(branch)
                     continue
                 self._add_objects(tip, complete)
             except DamagedError:
-                self.damaged.add(branch)
+                damaged.add(branch.key)
                 continue
             if tip != announced.get(branch):
                 self._announce(branch, tip)
@@ -57,12 +54,7 @@ class Sender:
         if self._unpushed_bytes or self.remote.tip is None:
             self._push()
         self._note_withheld(withheld)
-        progress.has_gaps = progress.has_gaps and bool(self.damaged)
-
-    def _is_excluded(self, policy: Policy, branch: Branch, tip: str) -> bool:
-        return branch.kind in CONTENT and exclusions.keeps_out(
-            policy, self.remote.view, branch, tip
-        )
+        progress.has_gaps = progress.has_gaps and bool(damaged)
 
     def _add_objects(self, tip: str, complete: str | None) -> None:
         view = self.remote.view

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import cast
 
 from dulwich.errors import NotGitRepository
@@ -13,50 +13,13 @@ from dulwich.objects import ZERO_SHA, Commit, ObjectID, ShaFile, Tree
 from dulwich.refs import Ref
 from dulwich.repo import Repo
 
-from ccarchive.base import system
 from ccarchive.base.errors import DamagedError, SyncError
 from ccarchive.store import model
-from ccarchive.store.model import RawObject
-from ccarchive.store.objects import FOLDER, Objects
-from ccarchive.store.remote.transport import BRANCH, DEFAULT_BRANCH, RefusedError
+from ccarchive.store.model import FOLDER, RawObject
+from ccarchive.store.objects import Objects
+from ccarchive.store.remote.transport import BRANCH, RefusedError
 
-# What file managers and file systems leave in a folder or on a drive that looks empty.
-_CLUTTER = (
-    "$recycle.bin",
-    "._",
-    ".directory",
-    ".documentrevisions",
-    ".ds_store",
-    ".fseventsd",
-    ".localized",
-    ".spotlight",
-    ".temporaryitems",
-    ".trash",
-    "desktop.ini",
-    "lost+found",
-    "system volume information",
-    "thumbs.db",
-)
 Reader = Callable[[ObjectID], ShaFile]
-
-
-def create_if_empty(path: str) -> None:
-    if os.path.isdir(path) and all(name.lower().startswith(_CLUTTER) for name in os.listdir(path)):
-        Repo.init_bare(path, default_branch=DEFAULT_BRANCH.encode()).close()
-
-
-def prune(path: str, blobs: Iterable[str]) -> None:
-    """Delete parcels that the branch no longer leads to, unless anything else there might."""
-    with suppress(NotGitRepository, OSError), Repo(path) as remote:
-        if not remote.bare or remote.refs.allkeys() - {b"HEAD", _ref(BRANCH), _ref(DEFAULT_BRANCH)}:
-            return
-        # The branch's reflog leads to the old commits too.
-        system.remove(os.path.join(path, "logs", "refs", "heads", BRANCH))
-        if _ref(BRANCH) in remote.refs.get_symrefs().values():
-            system.remove(os.path.join(path, "logs", "HEAD"))
-        objects = Objects(path)
-        for blob in blobs:
-            system.remove(objects.path(blob))
 
 
 class Folder:
