@@ -1,5 +1,10 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ccarchive.diff.digest import chapter_of
 from ccarchive.diff.judge.summary import Summary
 from ccarchive.diff.quotations import to_give_back
+from ccarchive.diff.said import Said
 
 RULE = "Never use floats for money."
 SUMMARY = "The user is building a tool that imports invoices. The parser and its tests are done."
@@ -55,3 +60,32 @@ def test_an_early_rule_outlasts_hundreds_of_prompts_at_a_bounded_cost(
     monkeypatch.setattr(Summary, "pair_share", lambda _, text: compared.append(text) or 0)
     assert texts(to_give_back(chapters, SUMMARY))[0] == RULE
     assert len(compared) <= 200  # two for each message that was compared
+
+
+PIECES = [
+    RULE,
+    "yes",
+    "B",
+    "```",
+    "\n",
+    "? ",
+    "1. ",
+    "ないで",
+    "é",
+    "$ ",
+    "🎉",
+    " ",
+    "x" * 700,
+    "\x1b",
+]
+any_text = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=12).map("".join)
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(any_text, any_text), max_size=4), st.none() | any_text)
+def test_whatever_was_said_only_its_own_words_go_back(exchanges, summary):
+    said = [Said(n, str(n), None, "prompt", *exchange) for n, exchange in enumerate(exchanges)]
+    for quotation in to_give_back([chapter_of("session", said)], summary):
+        assert 0 <= quotation.score <= 1
+        for piece in quotation.text.split("…"):
+            assert piece.strip() in said[quotation.line].text

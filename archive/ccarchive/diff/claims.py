@@ -12,7 +12,10 @@ from ccarchive.diff.judge import cues, terms
 from ccarchive.diff.said import start_of
 from ccarchive.transcript.records import Record
 
-TICKET = r"(?:(?<![\w&])#|/(?:pull|issues)/)(\d{2,6})\b|\b[A-Z]{2,10}-(\d{1,6})\b"
+TICKET = (
+    r"(?:(?<![\w&])#|/(?:pull|issues)/)(\d{2,6})\b"
+    r"|\b(?!UTF|SHA|ISO|AES|RSA|GPT|RFC)[A-Z]{2,10}-(\d{1,6})\b"
+)
 FIGURE = r"(?<![\w.])(\d[\d,.]*) ?(?:ms|µs|s|sec|seconds|min|[kKMG]i?B|%|x|×)(?!\w)"
 _NEEDS = {"ticket": TICKET, "figure": FIGURE}
 _WEIGHTS = {"disproved": 1.0, "cause": 0.85, "rejected": 0.8, "ticket": 0.6, "figure": 0.5}

@@ -106,7 +106,7 @@ class Comparison:
             "earlier": one.chapter < self.chapter,
             "said since": math.log1p(since) / 3,
             "length": math.log1p(size) / 3,
-            "pasted": 1 - min(len(one.prose) / len(one.said.text), 1),
+            "pasted": 1 - min(len(one.prose) / max(len(one.said.text), 1), 1),
             "then only talks": not one.said.tools,
             "summary length": math.log(min(max(len(summary.text), 7000), 25_000) / 13_000),
         }

@@ -21,7 +21,7 @@ _OUTPUT = (
 )
 _NOT_OUTPUT = r"\s*(?:#\d|#+ |@\w)"  # an issue's number, a heading, a file mention
 _SYMBOL = r"[!-@\[-`{-~\u2500-\u259f]"  # digits, punctuation and box drawing
-_COLUMNS = r"\S {3,}\S.* {3,}\S|\t.*\S\t|[{;]\s*$"
+_COLUMNS = r"\S {3,}\S.* {3,}\S|\t.*\S\t|(?:\{|\);)\s*$"
 
 
 def spoken_clauses(text: str) -> list[Span]:
@@ -73,7 +73,7 @@ def excerpt(text: str, ranked: Sequence[Span], room: int) -> str:
     parts, position = [], 0
     for start, end in [*chosen, (len(text), len(text))]:
         gap = text[position:start]
-        if terms.words(gap):
+        if re.search(r"\w", gap):
             gap = " … "
         parts += [gap, text[start:end]]
         position = end

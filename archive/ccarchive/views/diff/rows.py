@@ -15,6 +15,7 @@ from ccarchive.views.terminal import paint
 
 GIVEN_BACK = "↩"
 _GUTTER = 16
+_FOLLOWING = 2000  # more of a message than any screen shows
 
 
 class Pointers(NamedTuple):
@@ -54,10 +55,10 @@ def brief(change: Diff, item: Lost, columns: int, most_rows: int) -> list[str]:
     """The clause that matters most, with as much of the message around it as fits."""
     room = columns - _GUTTER
     text, marks = item.said.text, sorted(item.missing)
-    if width(text) > (room - 8) * most_rows:
+    if width(text[: room * most_rows]) > (room - 8) * most_rows:
         start, end = item.missing[0]
         marks = [(0, end - start)]
-        text = text[start:]
+        text = text[start : end + _FOLLOWING]
         if start:
             text, marks = f"…{text}", [(1, end - start + 1)]
     rows = terminal.marked(text, marks, room, most_rows)
