@@ -13,7 +13,6 @@ from ccarchive.diff.judge.summary import Summary
 from ccarchive.diff.judge.terms import Span
 from ccarchive.diff.judge.verdicts import LIKELY, standing_weights, verdict
 
-DECISION = LIKELY  # with no summary, the score from which a quotation is probably a decision
 # As much as a hook's output holds. These bound the time that a long session takes.
 _MOST_COMPARED, _MOST_CHARACTERS = 100, 10_000
 _LEAST_WEIGHT = 0.04  # below it lie questions and chores, which are best not repeated
@@ -103,7 +102,7 @@ def _candidates(spoken: Sequence[Spoken], weights: Sequence[float]) -> list[int]
 
 def _text(one: Spoken, missing: list[Span], weight: float) -> str:
     room = _ROOM
-    if weight >= DECISION:
+    if weight >= LIKELY:
         room = _ROOM_FOR_DECISION
     clauses = one.reading.clauses
     # The opening says what the rest is about.
