@@ -71,7 +71,8 @@ class Inputs:
 
         def make(folder):
             templates = corpus.templates(self.corpus)
-            parts = ceil(self.scaled(2000) / (3 * len(templates)))
+            parts = ceil(2000 / (3 * len(templates)))
+            templates = templates[: self.scaled(len(templates))]
             for number, (_, template, part) in enumerate(
                 product(range(3), templates, range(parts))
             ):

@@ -9,7 +9,7 @@ from ccarchive.store import packing, repacking
 from ccarchive.store.model import BLOB, FILE, FOLDER, RawObject
 from tests.support import archives, faults
 
-SIZES = [0, 1, 15, 16, 160, 161, 2047, 2048, 2049, 65535, 65536, 3_000_000]
+SIZES = [0, 1, 15, 16, 100, 101, 2047, 2048, 2049, 65535, 65536, 3_000_000]
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from ccarchive.store.packs import INDEX_SIGNATURE, Pack
 
 # Forgetting one session copies the packs that hold it, so they stay small.
 FULL_BYTES = 16 * 1024 * 1024
-_TINY = 160  # mostly hashes, which do not shrink
+_TINY = 100  # mostly hashes, which do not shrink
 _SHORT = 2048
 _STORED_BLOCK = 0xFFFF
 _HEADER = struct.Struct(">4sII")
