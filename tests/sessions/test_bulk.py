@@ -1,7 +1,10 @@
+import errno
+
 import pytest
 
 from ccarchive.sessions import bulk
 from ccarchive.sessions.capture import SWEEP, Request
+from ccarchive.store import packing
 from ccarchive.store.repository import Repository
 from tests.support import archives, faults
 
@@ -58,6 +61,23 @@ def test_one_bad_session_keeps_no_other_out(machine, sessions):
     assert gone.missing and not folder.missing
     assert sessions[1].id in folder.reason
     assert {result.status for result in rest} == {"stored"}
+
+
+def test_a_disk_that_is_full_for_a_moment_leaves_no_ref_without_objects(
+    machine, sessions, monkeypatch
+):
+    monkeypatch.setattr(packing, "FULL_BYTES", 5000)
+    seal, errors = packing.PackWriter._seal, [OSError(errno.ENOSPC, "No space left on device")]
+
+    def failing_once(writer):
+        if errors:
+            raise errors.pop()
+        return seal(writer)
+
+    monkeypatch.setattr(packing.PackWriter, "_seal", failing_once)
+    assert {result.status for result in import_all(machine, sessions)} == {"stored"}
+    assert archives.contents(machine.home) == {session.id: [session.bytes] for session in sessions}
+    assert not errors
 
 
 def test_an_audit_heals_a_packed_frame(machine, sessions):

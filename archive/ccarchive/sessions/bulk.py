@@ -13,12 +13,12 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from ccarchive.base.errors import explain
+from ccarchive.base.errors import DamagedError, explain
 from ccarchive.base.home import Home
 from ccarchive.base.text import file_name
 from ccarchive.sessions import capture, erased
 from ccarchive.sessions.policy import Policy
-from ccarchive.sessions.request import Outcome, Request
+from ccarchive.sessions.request import Outcome, Request, Subject
 from ccarchive.store import branches
 from ccarchive.store.branches import SESSIONS, Branch
 from ccarchive.store.repository import Repository
@@ -76,7 +76,8 @@ def _capture_batch(home: Home, batch: list[Request]) -> list[Result]:
     """The policy is read afresh for each, so an `exclude` made during an import holds at once."""
     repository = Repository(home)
     results: dict[int, Result] = {}
-    with suppress(OSError), repository.shared():  # as on a full disk; each then says why it fails
+    # What fails here fails again in an ordinary capture, which reports it for its own session.
+    with suppress(Exception), repository.shared():
         results = _write_together(repository, Policy(home), batch)
     policy = None
     for number, request in enumerate(batch):
@@ -98,18 +99,23 @@ def _write_together(
     results: dict[int, Result] = {}
     moves: dict[Branch, tuple[str | None, str | None]] = {}
     numbers: dict[Branch, int] = {}
+    subjects: dict[int, Subject] = {}
+    for number, request in enumerate(batch):
+        with suppress(Exception):
+            admitted = capture.admitted(policy, request)
+            if isinstance(admitted, Outcome):
+                results[number] = admitted
+            elif not request.by_name:
+                only_here = file_name(admitted.session) not in elsewhere
+                subjects[number] = admitted._replace(only_here=only_here)
+    # Any other error ends the batch: a write that failed may have cost others their objects.
     with repository.objects.packing():
-        for number, request in enumerate(batch):
-            with suppress(Exception):  # it will happen again there, and be reported
-                subject = capture.admitted(policy, request)
-                if isinstance(subject, Outcome):
-                    results[number] = subject
-                    continue
-                branch = Branch(SESSIONS, origin, subject.session)
-                if branch in moves or request.by_name or tips.get(branch.name) == "":
-                    continue
-                tip = tips.get(branch.name)
-                subject = subject._replace(only_here=file_name(branch.key) not in elsewhere)
+        for number, subject in subjects.items():
+            branch = Branch(SESSIONS, origin, subject.session)
+            tip = tips.get(branch.name)
+            if branch in moves or tip == "":
+                continue
+            with suppress(DamagedError):
                 outcome = results[number] = capture.record(repository, branch, tip, subject, eraser)
                 if outcome.snapshots:
                     moves[branch], numbers[branch] = (tip, outcome.tip), number
