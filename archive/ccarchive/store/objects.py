@@ -168,13 +168,15 @@ class Objects:
             yield self._writer.read(oid)
         searched = self._known_packs()
         while True:
-            yield from _packed_copies(searched, oid)
+            # An object mostly lies beside the last one read, or else is new.
+            yield from _packed_copies(searched[:1], oid)
             yield from self._loose_copies(oid)
+            yield from _packed_copies(searched, oid)
             # Whoever packs writes the new copy before deleting the old, so look once more.
             current = self.packs()
             if set(current) == set(searched):
                 return
-            searched = current
+            searched = self._known_packs()
 
     def _known_packs(self) -> list[Pack]:
         if self._packs is None:
@@ -210,13 +212,13 @@ class Objects:
 
 
 def _packed_copies(searched: list[Pack], oid: str) -> Iterator[RawObject | None]:
+    """A pack that has it is moved to the front of `searched`."""
     for pack in list(searched):
         try:
             offset = pack.offset(oid)
             if offset is not None:
-                if pack is not searched[0]:  # the next object is likely to be its neighbour
-                    searched.remove(pack)
-                    searched.insert(0, pack)
+                searched.remove(pack)
+                searched.insert(0, pack)
                 yield pack.read(offset)
         except FileNotFoundError:
             continue

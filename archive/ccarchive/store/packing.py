@@ -7,6 +7,7 @@ import io
 import os
 import struct
 import zlib
+from functools import partial
 from itertools import accumulate
 
 from ccarchive.base import system
@@ -15,6 +16,7 @@ from ccarchive.store.packs import INDEX_SIGNATURE, Pack
 
 # Forgetting one session copies the packs that hold it, so they stay small.
 FULL_BYTES = 16 * 1024 * 1024
+FULL_COUNT = 6000
 _TINY = 100  # mostly hashes, which do not shrink
 _SHORT = 2048
 _STORED_BLOCK = 0xFFFF
@@ -26,7 +28,8 @@ class PackWriter:
         self.staging, self.folder = staging, folder
         os.makedirs(staging, 0o700, exist_ok=True)
         self._unfinished = Pack(os.path.join(staging, os.urandom(6).hex()))
-        self._file = io.BufferedRandom(io.FileIO(self._unfinished.path, "x+"), 1 << 18)
+        private = io.FileIO(self._unfinished.path, "x+", opener=partial(os.open, mode=0o600))
+        self._file = io.BufferedRandom(private, 1 << 18)
         self._entries: dict[str, tuple[int, int]] = {}  # by id: offset and checksum
         self.size = self._file.write(bytes(_HEADER.size))
 
@@ -35,7 +38,7 @@ class PackWriter:
 
     @property
     def is_full(self) -> bool:
-        return self.size >= FULL_BYTES
+        return self.size >= FULL_BYTES or len(self._entries) >= FULL_COUNT
 
     def add(self, item: RawObject) -> None:
         if item.id not in self._entries:

@@ -34,8 +34,11 @@ class Pack:
     def size(self) -> int:
         return os.path.getsize(self.path)
 
+    def count(self) -> int:
+        return self._counts[-1]
+
     def oids(self) -> list[str]:
-        return self._index_bytes(_IDS_START, self._counts[-1] * ID_BYTES).hex(" ", ID_BYTES).split()
+        return self._index_bytes(_IDS_START, self.count() * ID_BYTES).hex(" ", ID_BYTES).split()
 
     def oids_starting(self, byte: int) -> list[str]:
         return self._bucket(byte)[0].hex(" ", ID_BYTES).split()
@@ -50,7 +53,7 @@ class Pack:
 
     def table(self) -> list[tuple[int, str, int]]:
         """Each entry's offset, id and checksum, in the pack's order."""
-        count = self._counts[-1]
+        count = self.count()
         numbers = self._index_bytes(_IDS_START + count * ID_BYTES, count * 8)
         checksums = struct.unpack_from(f">{count}I", numbers)
         offsets = map(self._full_offset, struct.unpack_from(f">{count}I", numbers, count * 4))
@@ -84,7 +87,7 @@ class Pack:
         """The ids that begin with this byte, and their offsets."""
         if byte not in self._buckets:
             first, end = self._counts[byte : byte + 2]
-            offsets_start = _IDS_START + self._counts[-1] * (ID_BYTES + 4)
+            offsets_start = _IDS_START + self.count() * (ID_BYTES + 4)
             self._buckets[byte] = (
                 self._index_bytes(_IDS_START + first * ID_BYTES, (end - first) * ID_BYTES),
                 self._index_bytes(offsets_start + first * 4, (end - first) * 4),
@@ -94,7 +97,7 @@ class Pack:
     def _full_offset(self, offset: int) -> int:
         if offset < _LARGE_OFFSET:
             return offset
-        table = _IDS_START + self._counts[-1] * (ID_BYTES + 8)
+        table = _IDS_START + self.count() * (ID_BYTES + 8)
         return int.from_bytes(self._index_bytes(table + (offset - _LARGE_OFFSET) * 8, 8))
 
     def _index_bytes(self, start: int, length: int) -> bytes:

@@ -15,7 +15,7 @@ from ccarchive.base.errors import BusyError
 from ccarchive.base.home import Home
 from ccarchive.store import marks, packing, refs, repacking, rewrite, spare
 from ccarchive.store.branches import Branch
-from ccarchive.store.packs import Pack
+from ccarchive.store.packs import UNREADABLE, Pack
 from ccarchive.store.repacking import Copier
 from ccarchive.store.repository import Repository
 
@@ -94,8 +94,8 @@ def _pack_refs(repository: Repository) -> None:
 def _small_packs(repository: Repository) -> list[Pack]:
     small = []
     for pack in repository.objects.packs():
-        with suppress(FileNotFoundError):
-            if pack.size() < packing.FULL_BYTES // 2:
+        with suppress(FileNotFoundError, *UNREADABLE):
+            if pack.size() < packing.FULL_BYTES / 2 and pack.count() < packing.FULL_COUNT / 2:
                 small.append(pack)
     return small
 
