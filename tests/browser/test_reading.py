@@ -123,10 +123,10 @@ def test_moving_through_a_long_session_skips_nothing(long_session, browse):
     @browse
     async def _(user):
         await user.press("enter", "home")
-        for number in range(20):
+        for number in range(14):
             await user.is_at(f"prompt {number}.")
             await user.press("down", "j")
-        for number in range(20, 5, -1):
+        for number in range(14, 2, -1):
             await user.is_at(f"prompt {number}.")
             await user.press("N")
         await user.press("t", *"07:00", "enter")

@@ -1,4 +1,5 @@
 import shutil
+import time
 
 from tests.real_client.api import reply
 from tests.support.terminals import Tmux
@@ -26,9 +27,10 @@ def test_from_a_search_to_a_resumed_session(lab):
         terminal.press("r")
         terminal.wait_for("Start Claude Code")
         terminal.press("Enter")
-        if terminal.wait_for("? for shortcuts", OFFER) == OFFER:
+        while terminal.wait_for(OFFER, "? for shortcuts") == OFFER:
+            time.sleep(0.5)  # a key that comes too soon is ignored
             terminal.press("Escape")
-            terminal.wait_for("? for shortcuts")
+            time.sleep(1)
         lab.api.script["main"].append(reply("MK_resumed"))
         terminal.type("MK_again")
         terminal.wait_for("MK_again")

@@ -74,7 +74,7 @@ class Tmux:
         place = f"0;{line.index(text) + 1};{row}"
         self.type(f"\x1b[<{place}M\x1b[<{place}m")
 
-    def wait_for(self, *texts, interval=0.1):
+    def wait_for(self, *texts):
         """Gives the first of `texts` to appear."""
         deadline = time.monotonic() + 60
         while time.monotonic() < deadline:
@@ -82,7 +82,7 @@ class Tmux:
             for text in texts:
                 if text in words:
                     return text
-            time.sleep(interval)
+            time.sleep(0.1)
         raise AssertionError(f"none of {texts} is on:\n{self.screen}")
 
     def run(self, *arguments):

@@ -118,7 +118,7 @@ class Pane(Vertical):
         return self._lists[0].spot
 
     def enter(self) -> None:
-        self._lists[0].options.focus()
+        self.screen.set_focus(self._lists[0].options)
         if self._job:
             self.refill(self._job)
 

@@ -26,7 +26,7 @@ _TABS = ("conversation", "compactions", "files", "matches")
 
 
 class Reading(Screen[None]):
-    AUTO_FOCUS = "Feed"
+    AUTO_FOCUS = ""  # on return from a dialog, focusing the conversation would switch to its tab
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "copy", "Copy"),
         Binding("p", "pin(False)", "Pin"),
@@ -67,13 +67,14 @@ class Reading(Screen[None]):
 
     def on_mount(self) -> None:
         self.query_one(Tabs).can_focus = False
+        self.set_focus(self._feed)
 
     def on_tabbed_content_tab_activated(self) -> None:
         if self._tabs.active in self._panes:
             self._came_from = ""
             self._panes[self._tabs.active].enter()
         else:
-            self._feed.focus()
+            self.set_focus(self._feed)
         self.on_feed_moved()
 
     def on_feed_moved(self) -> None:

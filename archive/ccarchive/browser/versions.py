@@ -64,7 +64,7 @@ class Versions(NamedTuple):
         return Spots(one_line(f"{count(len(spots), 'version')} of {files.name(path)}"), spots)
 
     def _spot(self, version: Version) -> Spot:
-        what = f"as found ({version.tool})"
+        what = "as Claude found it"
         if version.is_change:
             what = f"{version.tool} +{version.added} −{version.removed}"
         facts = [times.friendly(version.time), what, _SOURCES.get(version.source, version.source)]
