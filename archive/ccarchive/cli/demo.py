@@ -10,6 +10,10 @@ def command() -> None:
     """Try it on an invented session, in a temporary archive."""
     say("An invented session is replayed through the real hooks, in a temporary folder.")
     with demo.replayed() as sandbox:
+        show(["", paint("Claude Code compacts it a second time, and shows you:", "bold")])
+        say(sandbox.for_user)
+        show(["", paint("Along with the summary, Claude's next request holds:", "bold")])
+        say(sandbox.for_model)
         for arguments in demo.TOUR:
             show(["", paint(f"$ ccarchive {' '.join(arguments)}", "bold")])
             sandbox.run(arguments)
