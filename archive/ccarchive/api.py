@@ -16,9 +16,10 @@ from ccarchive.base import projects, times
 from ccarchive.base.errors import BadInputError, NotFoundError
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
-from ccarchive.sessions import catalog, forgotten
+from ccarchive.sessions import catalog
+from ccarchive.sessions.rules import forgotten
 from ccarchive.sessions.session import Session
-from ccarchive.sessions.sweep import Progress, Report, Sweep
+from ccarchive.sessions.sweeping.sweep import Progress, Report, Sweep
 from ccarchive.store.repository import Repository
 
 if TYPE_CHECKING:
@@ -145,13 +146,14 @@ class Archive:
 
     def diff(self, name: str, number: int | None = None) -> Diff:
         """Of compaction `number`, or else of the latest in a session or snapshot."""
-        from ccarchive.sessions import changes, resolve
+        from ccarchive.sessions import resolve
+        from ccarchive.sessions.judging import changes
 
         return changes.of_thread(self.home, *resolve.compaction(self.home, name, number))
 
     def diff_between(self, earlier: str, later: str) -> Diff:
         """All that left the context between two snapshots of one session."""
-        from ccarchive.sessions import changes
+        from ccarchive.sessions.judging import changes
 
         first, second = self.snapshot(earlier).thread, self.snapshot(later).thread
         if first.tip.id != second.tip.id and any(s.id == second.tip.id for s in first.snapshots()):

@@ -11,7 +11,7 @@ from ccarchive.base.errors import ArchiveError
 from ccarchive.base.home import Home
 from ccarchive.base.text import harmless
 from ccarchive.diff import removal
-from ccarchive.sessions.chapters import Chapters
+from ccarchive.sessions.judging.chapters import Chapters
 from ccarchive.sessions.threads import ArchivedThread
 from ccarchive.store import snapshots
 from ccarchive.store.manifest import PRE

@@ -24,7 +24,7 @@ def main() -> None:
 
 def _run(arguments: list[str]) -> int:
     if arguments[:1] == ["--check"]:
-        __import__("ccarchive.sessions.capture")
+        __import__("ccarchive.sessions.capturing.capture")
         return 0
     if arguments[:1] == ["--background"]:
         from ccarchive.hooks import background

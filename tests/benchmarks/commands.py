@@ -21,7 +21,7 @@ _SNAPSHOTS = 1000
 _GROW = """
 import sys
 from ccarchive.base import config
-from ccarchive.sessions.capture import Request, capture
+from ccarchive.sessions.capturing.capture import Request, capture
 from ccarchive.base.home import Home
 from ccarchive.store.repository import Repository
 

@@ -2,7 +2,7 @@ import pytest
 
 from ccarchive.api import Archive
 from ccarchive.base.home import Home
-from ccarchive.sessions.chapters import Chapters
+from ccarchive.sessions.judging.chapters import Chapters
 from ccarchive.sessions.threads import FileThread
 from ccarchive.views.diff import data
 from tests.support.sessions import Session

@@ -6,7 +6,7 @@ from unittest import mock
 
 from ccarchive.base.config import Config
 from ccarchive.base.home import Home
-from ccarchive.sessions.capture import Request, capture
+from ccarchive.sessions.capturing.capture import Request, capture
 from ccarchive.store import branches, snapshots
 from ccarchive.store.repository import Repository
 

@@ -166,7 +166,7 @@ def test_altered_data_is_refused(by_path, change):
 def test_no_name_from_the_remote_leads_outside(by_path, name, monkeypatch):
     from ccarchive.base.config import Config
     from ccarchive.claude import folders
-    from ccarchive.sessions.capture import Request, capture
+    from ccarchive.sessions.capturing.capture import Request, capture
     from ccarchive.store.repository import Repository
 
     first, second = by_path.join("a"), by_path.join("b")

@@ -13,7 +13,7 @@ import pytest
 
 from ccarchive import Archive
 from ccarchive.base import config, config_edit
-from ccarchive.sessions import policy
+from ccarchive.sessions.rules import policy
 from ccarchive.store.objects import Objects
 from ccarchive.sync.exchange import sync
 from ccarchive.sync.keys import Key

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from ccarchive.base.home import Home
-from ccarchive.sessions import holding
+from ccarchive.sessions.sweeping import holding
 from ccarchive.store.frames import MAX_BYTES
 from tests.support import faults
 from tests.support.erasing import assert_sound, erase, holders, masked

@@ -21,7 +21,7 @@ from ccarchive.browser import finding
 from ccarchive.browser.background import Lane
 from ccarchive.browser.finding import Found
 from ccarchive.sessions.session import Session
-from ccarchive.sessions.sweep import Report
+from ccarchive.sessions.sweeping.sweep import Report
 
 Item = TypeVar("Item")
 _BATCH = 60  # rows made at a time: measuring thousands would take seconds

@@ -5,8 +5,8 @@ from ccarchive.base.text import count
 from ccarchive.claude import headless
 from ccarchive.cli import output
 from ccarchive.diff.asking import ROLE, Request
-from ccarchive.sessions import opinions
 from ccarchive.sessions.diff import Diff
+from ccarchive.sessions.judging import opinions
 from ccarchive.views.redact import redacted
 
 _BYTES_PER_TOKEN = 3.5

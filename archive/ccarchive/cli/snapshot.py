@@ -9,9 +9,10 @@ from ccarchive.claude import folders
 from ccarchive.cli import here, output
 from ccarchive.cli.output import note, say
 from ccarchive.hooks.call import in_background
-from ccarchive.sessions import live, policy
-from ccarchive.sessions.policy_file import Coverage
-from ccarchive.sessions.sweep import Sweep
+from ccarchive.sessions.capturing import live
+from ccarchive.sessions.rules import policy
+from ccarchive.sessions.rules.policy_file import Coverage
+from ccarchive.sessions.sweeping.sweep import Sweep
 
 _MANY = 20  # sessions or compactions, after which the first diff or search would be slow
 

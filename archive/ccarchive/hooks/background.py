@@ -16,8 +16,9 @@ from ccarchive.claude.payload import Payload
 from ccarchive.hooks import saving
 from ccarchive.hooks.call import Call
 from ccarchive.memory import recall
-from ccarchive.sessions import catalog, changes, resolve
-from ccarchive.sessions.sweep import Sweep
+from ccarchive.sessions import catalog, resolve
+from ccarchive.sessions.judging import changes
+from ccarchive.sessions.sweeping.sweep import Sweep
 from ccarchive.upkeep import forget, pack
 
 _LONGEST_WAIT = 20.0

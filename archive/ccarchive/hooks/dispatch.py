@@ -34,7 +34,7 @@ def run(received: bytes, scope: str = "user", installed_with: str = "") -> int:
     parsed = payload.parse(received)
     call = Call(Home.find(installed_with), scope, parsed or payload.Payload({}))
     if call.payload.event == payload.TRIAL:
-        __import__("ccarchive.sessions.capture")
+        __import__("ccarchive.sessions.capturing.capture")
         _reply({"home": call.home.root, "route": route})
         return 0
     with call.recording_failure():

@@ -7,8 +7,9 @@ import os
 from ccarchive.base.text import count
 from ccarchive.claude import settings
 from ccarchive.hooks.call import Call
-from ccarchive.sessions import policy, rescue
-from ccarchive.sessions.policy import Policy
+from ccarchive.sessions.rules import policy
+from ccarchive.sessions.rules.policy import Policy
+from ccarchive.sessions.sweeping import rescue
 
 
 def at_start(call: Call) -> None:

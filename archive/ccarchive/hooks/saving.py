@@ -91,7 +91,7 @@ def save_unless_done(call: Call) -> str:
 
 def save(call: Call, event: str, patience: float = _PATIENCE, audit: bool = False) -> str:
     """Returns the capture's status."""
-    from ccarchive.sessions.capture import Request, capture
+    from ccarchive.sessions.capturing.capture import Request, capture
     from ccarchive.store.repository import Repository
 
     payload, path = call.payload, _transcript(call)
@@ -159,5 +159,5 @@ def _await_flush(call: Call) -> None:
             now = _size(path)
         if now != size or not path:
             size, changed = now, time.monotonic()
-        __import__("ccarchive.sessions.capture")  # while there is nothing else to do
+        __import__("ccarchive.sessions.capturing.capture")  # while there is nothing else to do
         time.sleep(0.01)

@@ -7,8 +7,8 @@ from ccarchive.base.errors import ArchiveError, explain
 from ccarchive.claude import folders
 from ccarchive.hooks import giving_back, importing, saving
 from ccarchive.hooks.call import Call
-from ccarchive.sessions.places import Place
-from ccarchive.sessions.policy import Policy, Verdict
+from ccarchive.sessions.rules.places import Place
+from ccarchive.sessions.rules.policy import Policy, Verdict
 from ccarchive.store import branches
 
 # With Claude Code's own prefix, this just fits one line of 80 columns.

@@ -11,8 +11,8 @@ import re
 from ccarchive.base import cache
 from ccarchive.base.text import encodable
 from ccarchive.hooks.call import Call
-from ccarchive.sessions.places import Place
-from ccarchive.sessions.policy import Policy
+from ccarchive.sessions.rules.places import Place
+from ccarchive.sessions.rules.policy import Policy
 from ccarchive.store import branches
 
 _KIND = "summary"
@@ -26,7 +26,7 @@ def keep(call: Call) -> None:
     if not is_archived(call) or Policy(call.home, call.config).excludes(place):
         return
     # Late: Claude Code's other unnamed agents, which stop after most turns, do not come this far.
-    from ccarchive.sessions import erased
+    from ccarchive.sessions.rules import erased
     from ccarchive.store.repository import Repository
 
     _write(call, erased.masked(Repository(call.home), encodable(summary)))

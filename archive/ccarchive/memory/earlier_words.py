@@ -13,7 +13,7 @@ from ccarchive.diff.digest import Chapter, chapter_of
 from ccarchive.diff.said import Said
 from ccarchive.memory import budget
 from ccarchive.sessions import catalog
-from ccarchive.sessions.chapters import Chapters
+from ccarchive.sessions.judging.chapters import Chapters
 from ccarchive.sessions.threads import ArchivedThread
 from ccarchive.transcript import given_back
 from ccarchive.transcript.given_back import Given

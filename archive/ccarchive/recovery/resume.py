@@ -14,7 +14,7 @@ from ccarchive.claude import folders, models, sides
 from ccarchive.recovery import copying
 from ccarchive.recovery.point import ROOM_TO_WORK, Point
 from ccarchive.sessions import pins
-from ccarchive.sessions.moves import Moves
+from ccarchive.sessions.rules.moves import Moves
 from ccarchive.sessions.threads import ArchivedThread
 from ccarchive.store.snapshots import StoredSnapshot
 

@@ -14,7 +14,7 @@ from ccarchive.base.errors import AmbiguousError, DamagedError, NotFoundError
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
 from ccarchive.base.text import shorten
-from ccarchive.sessions.moves import Moves
+from ccarchive.sessions.rules.moves import Moves
 from ccarchive.store import branches, snapshots
 from ccarchive.store.branches import SESSIONS, Branch
 from ccarchive.store.manifest import MAIN

@@ -57,6 +57,8 @@ def compactions_of(home: Home, thread: Thread) -> tuple[Compaction, ...]:
 
 
 def diff_of(home: Home, thread: Thread, number: int | None) -> Diff:
-    from ccarchive.sessions import changes  # the judge would add a tenth to `show` and `restore`
+    from ccarchive.sessions.judging import (
+        changes,  # the judge would add a tenth to `show` and `restore`
+    )
 
     return changes.of_thread(home, thread, number)

@@ -11,8 +11,9 @@ from ccarchive.base.errors import AmbiguousError, BadInputError, NotFoundError
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
 from ccarchive.base.text import encodable
-from ccarchive.sessions import catalog, erased
-from ccarchive.sessions.moves import Moves
+from ccarchive.sessions import catalog
+from ccarchive.sessions.rules import erased
+from ccarchive.sessions.rules.moves import Moves
 from ccarchive.store import branches, documents
 from ccarchive.store.branches import PINS
 from ccarchive.store.repository import Repository

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from ccarchive.sessions import catalog, copies, forgotten
+from ccarchive.sessions import catalog, copies
+from ccarchive.sessions.rules import forgotten
 from ccarchive.store import branches
 from ccarchive.store.branches import FORGOTTEN, SESSIONS
 from ccarchive.store.repository import Repository

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ccarchive.base import config, health, times
 from ccarchive.base.errors import BusyError, explain
 from ccarchive.base.home import Home
-from ccarchive.sessions.sweep import Sweep
+from ccarchive.sessions.sweeping.sweep import Sweep
 from ccarchive.sync.exchange import sync
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from ccarchive.base import config
 from ccarchive.base.home import Home
-from ccarchive.sessions import forgotten
+from ccarchive.sessions.rules import forgotten
 from ccarchive.store import branches
 from ccarchive.store.branches import ERASED, FORGOTTEN
 from ccarchive.sync.kinds import CONTENT, RULES

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from ccarchive.base.errors import explain
 from ccarchive.base.home import Home
-from ccarchive.sessions import erased
+from ccarchive.sessions.rules import erased
 from ccarchive.store.remote.address import shown
 from ccarchive.store.remote.transport import ForcedPushError, RefusedError
 from ccarchive.store.repository import Repository

@@ -10,10 +10,11 @@ from ccarchive.base import config, projects, system
 from ccarchive.base.errors import BadInputError
 from ccarchive.base.patterns import Pattern
 from ccarchive.base.projects import Project
-from ccarchive.sessions import catalog, travelling
-from ccarchive.sessions.places import Place
-from ccarchive.sessions.policy import Policy
-from ccarchive.sessions.travelling import Aliases
+from ccarchive.sessions import catalog
+from ccarchive.sessions.rules import travelling
+from ccarchive.sessions.rules.places import Place
+from ccarchive.sessions.rules.policy import Policy
+from ccarchive.sessions.rules.travelling import Aliases
 from ccarchive.store import branches, documents, snapshots
 from ccarchive.store.branches import POLICY, SESSIONS, Branch
 from ccarchive.store.repository import Repository

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ccarchive.base import system
-from ccarchive.sessions import forgotten
+from ccarchive.sessions.rules import forgotten
 from ccarchive.store import reach, snapshots
 from ccarchive.store.branches import SESSIONS, Branch
 from ccarchive.store.manifest import POST, PRE, FileState

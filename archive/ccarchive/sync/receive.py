@@ -7,8 +7,8 @@ from collections.abc import Collection
 
 from ccarchive.base.errors import BusyError, DamagedError
 from ccarchive.claude import folders
-from ccarchive.sessions import erased, forgotten
-from ccarchive.sessions.policy import Policy
+from ccarchive.sessions.rules import erased, forgotten
+from ccarchive.sessions.rules.policy import Policy
 from ccarchive.store import masking, reach, rewrite
 from ccarchive.store.branches import FORGOTTEN, SESSIONS, Branch
 from ccarchive.store.check import BranchCheck

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ccarchive.base.errors import DamagedError
-from ccarchive.sessions.policy import Policy
+from ccarchive.sessions.rules.policy import Policy
 from ccarchive.store import reach
 from ccarchive.store.branches import ERASED, POLICY, SESSIONS, Branch
 from ccarchive.store.model import RawObject

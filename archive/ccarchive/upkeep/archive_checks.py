@@ -15,12 +15,13 @@ from ccarchive.base.home import Home
 from ccarchive.base.patterns import Pattern
 from ccarchive.base.state import SessionState
 from ccarchive.base.text import count
-from ccarchive.sessions import forgotten, policy, rescue
 from ccarchive.sessions.catalog import Entry
-from ccarchive.sessions.due import Due
-from ccarchive.sessions.places import Place
-from ccarchive.sessions.policy import Policy, Verdict
-from ccarchive.sessions.sweep import Sweep
+from ccarchive.sessions.rules import forgotten, policy
+from ccarchive.sessions.rules.places import Place
+from ccarchive.sessions.rules.policy import Policy, Verdict
+from ccarchive.sessions.sweeping import rescue
+from ccarchive.sessions.sweeping.due import Due
+from ccarchive.sessions.sweeping.sweep import Sweep
 from ccarchive.store import branches, snapshots
 from ccarchive.store.repository import Repository
 from ccarchive.upkeep import erasing, hook_checks, pack

@@ -11,10 +11,11 @@ from ccarchive.base import times
 from ccarchive.base.errors import ArchiveError, BadInputError, DamagedError, NotFoundError
 from ccarchive.base.home import Home
 from ccarchive.base.text import file_name
-from ccarchive.sessions import catalog, copies, forgotten, pins, selection
+from ccarchive.sessions import catalog, copies, pins
 from ccarchive.sessions.catalog import Entry
-from ccarchive.sessions.forgotten import Order
-from ccarchive.sessions.policy import Policy
+from ccarchive.sessions.rules import forgotten, selection
+from ccarchive.sessions.rules.forgotten import Order
+from ccarchive.sessions.rules.policy import Policy
 from ccarchive.store.branches import DAMAGED, SESSIONS
 from ccarchive.store.repository import Repository
 from ccarchive.sync import files

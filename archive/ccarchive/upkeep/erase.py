@@ -16,8 +16,9 @@ from ccarchive.claude import folders, keepers
 from ccarchive.secrets import erasable, in_place
 from ccarchive.secrets.eraser import Eraser
 from ccarchive.secrets.fingerprint import Fingerprint
-from ccarchive.sessions import catalog, erased
-from ccarchive.sessions.erased import Erasure
+from ccarchive.sessions import catalog
+from ccarchive.sessions.rules import erased
+from ccarchive.sessions.rules.erased import Erasure
 from ccarchive.store import reach, stretches
 from ccarchive.store.branches import Branch
 from ccarchive.store.repository import Repository

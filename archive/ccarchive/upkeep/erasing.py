@@ -18,7 +18,8 @@ from ccarchive.base.home import Home
 from ccarchive.claude import keepers
 from ccarchive.secrets import in_place
 from ccarchive.secrets.eraser import Eraser
-from ccarchive.sessions import erased, holding
+from ccarchive.sessions.rules import erased
+from ccarchive.sessions.sweeping import holding
 from ccarchive.store import masking, rewrite, strays, stretches
 from ccarchive.store.branches import Branch
 from ccarchive.store.repository import Repository

@@ -9,7 +9,9 @@ from typing import NamedTuple
 from ccarchive.base.errors import ArchiveError, BusyError, DamagedError
 from ccarchive.base.home import Home
 from ccarchive.base.text import file_name
-from ccarchive.sessions import catalog, forgotten, holding, moves
+from ccarchive.sessions import catalog
+from ccarchive.sessions.rules import forgotten, moves
+from ccarchive.sessions.sweeping import holding
 from ccarchive.store import reach, rewrite
 from ccarchive.store.branches import DAMAGED, Branch
 from ccarchive.store.repository import Repository

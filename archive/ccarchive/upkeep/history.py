@@ -10,12 +10,13 @@ from ccarchive.base import config, config_edit, projects
 from ccarchive.base.home import Home, client_folder
 from ccarchive.base.patterns import Pattern
 from ccarchive.claude import folders, slugs
-from ccarchive.sessions import catalog, rescue
-from ccarchive.sessions.due import Due
-from ccarchive.sessions.places import Place
-from ccarchive.sessions.policy import Policy
-from ccarchive.sessions.policy_file import Coverage
-from ccarchive.sessions.sweep import Sweep
+from ccarchive.sessions import catalog
+from ccarchive.sessions.rules.places import Place
+from ccarchive.sessions.rules.policy import Policy
+from ccarchive.sessions.rules.policy_file import Coverage
+from ccarchive.sessions.sweeping import rescue
+from ccarchive.sessions.sweeping.due import Due
+from ccarchive.sessions.sweeping.sweep import Sweep
 
 
 class Waiting(NamedTuple):

@@ -15,9 +15,10 @@ from ccarchive.base.home import Home
 from ccarchive.claude import extensions, settings, wiring
 from ccarchive.claude.extensions import Changes
 from ccarchive.claude.settings import Settings
-from ccarchive.sessions import policy, rescue
-from ccarchive.sessions.policy import Policy
-from ccarchive.sessions.policy_file import Coverage
+from ccarchive.sessions.rules import policy
+from ccarchive.sessions.rules.policy import Policy
+from ccarchive.sessions.rules.policy_file import Coverage
+from ccarchive.sessions.sweeping import rescue
 from ccarchive.store.repository import Repository
 
 

@@ -9,7 +9,7 @@ from ccarchive.base.errors import ArchiveError
 from ccarchive.base.home import Home
 from ccarchive.search.index import Index
 from ccarchive.sessions import catalog, resolve
-from ccarchive.sessions.chapters import Chapters
+from ccarchive.sessions.judging.chapters import Chapters
 
 _MANY_COMPACTIONS = 3
 _SLOW_TO_INDEX = 20_000_000

@@ -11,9 +11,10 @@ from ccarchive.base.home import Home
 from ccarchive.base.patterns import Pattern, native
 from ccarchive.base.projects import Project
 from ccarchive.claude import folders
-from ccarchive.sessions import catalog, moves, selection
-from ccarchive.sessions.places import Place
-from ccarchive.sessions.policy import Policy
+from ccarchive.sessions import catalog
+from ccarchive.sessions.rules import moves, selection
+from ccarchive.sessions.rules.places import Place
+from ccarchive.sessions.rules.policy import Policy
 
 
 class Relocation(NamedTuple):

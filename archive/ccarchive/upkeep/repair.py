@@ -10,7 +10,8 @@ from functools import cached_property
 from ccarchive.base import system
 from ccarchive.base.errors import ArchiveError, DamagedError, explain
 from ccarchive.claude import folders
-from ccarchive.sessions import forgotten, mending
+from ccarchive.sessions.capturing import mending
+from ccarchive.sessions.rules import forgotten
 from ccarchive.store import (
     branches,
     marks,

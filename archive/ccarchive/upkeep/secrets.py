@@ -17,7 +17,7 @@ from ccarchive.base.errors import DamagedError
 from ccarchive.base.home import Home
 from ccarchive.secrets import detector, named, tokens
 from ccarchive.secrets.finding import PASSWORD
-from ccarchive.sessions import erased
+from ccarchive.sessions.rules import erased
 from ccarchive.store import stretches
 from ccarchive.store.branches import Branch
 from ccarchive.store.repository import Repository

@@ -14,7 +14,7 @@ import zstandard
 
 from ccarchive.base.home import Home
 from ccarchive.diff.digest import Chapter
-from ccarchive.sessions.chapters import Chapters
+from ccarchive.sessions.judging.chapters import Chapters
 from ccarchive.sessions.threads import FileThread
 
 HERE = Path(__file__).parent

@@ -14,7 +14,7 @@ from ccarchive.memory import earlier_words, received
 from ccarchive.memory.handoff import check, pending, sections, standing, wording
 from ccarchive.memory.handoff.form import File, Handoff, Item, Test
 from ccarchive.sessions import pins
-from ccarchive.sessions.memo import Memo
+from ccarchive.sessions.judging.memo import Memo
 from ccarchive.sessions.threads import ArchivedThread
 from ccarchive.transcript.records import Record
 

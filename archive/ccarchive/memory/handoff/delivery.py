@@ -12,8 +12,8 @@ from ccarchive.base.projects import Project
 from ccarchive.memory.handoff import check, form, reading, shelf, wording
 from ccarchive.memory.handoff.form import Handoff
 from ccarchive.memory.handoff.shelf import Waiting
-from ccarchive.sessions import erased
-from ccarchive.sessions.moves import Moves
+from ccarchive.sessions.rules import erased
+from ccarchive.sessions.rules.moves import Moves
 from ccarchive.store.branches import Branch
 from ccarchive.store.repository import Repository
 

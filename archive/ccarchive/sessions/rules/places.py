@@ -13,8 +13,8 @@ from ccarchive.base.patterns import Pattern
 from ccarchive.base.projects import Project
 from ccarchive.claude import folders, slugs
 from ccarchive.claude.beginning import Beginning
-from ccarchive.sessions.moves import Moves
-from ccarchive.sessions.policy_file import PolicyFile
+from ccarchive.sessions.rules.moves import Moves
+from ccarchive.sessions.rules.policy_file import PolicyFile
 
 if TYPE_CHECKING:
     from ccarchive.sessions.catalog import Entry

@@ -11,7 +11,7 @@ from ccarchive.base.patterns import Pattern, native
 from ccarchive.base.projects import Project
 from ccarchive.base.system import comparable
 from ccarchive.sessions.catalog import Entry
-from ccarchive.sessions.policy import Policy
+from ccarchive.sessions.rules.policy import Policy
 
 
 class Selection(NamedTuple):

@@ -11,7 +11,7 @@ from ccarchive.diff import removal
 from ccarchive.diff.digest import Chapter, Digest, digest
 from ccarchive.diff.removal import Removal
 from ccarchive.sessions import catalog
-from ccarchive.sessions.memo import Memo
+from ccarchive.sessions.judging.memo import Memo
 from ccarchive.sessions.threads import ArchivedThread, FileThread, Thread
 from ccarchive.store import snapshots
 from ccarchive.store.manifest import CompactionState

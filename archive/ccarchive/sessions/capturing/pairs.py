@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ccarchive.sessions.ingest import Cut
+from ccarchive.sessions.capturing.ingest import Cut
 from ccarchive.store.manifest import PRE, CompactionState
 
 

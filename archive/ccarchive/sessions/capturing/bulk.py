@@ -16,9 +16,10 @@ from typing import NamedTuple
 from ccarchive.base.errors import DamagedError, explain
 from ccarchive.base.home import Home
 from ccarchive.base.text import file_name
-from ccarchive.sessions import capture, erased
-from ccarchive.sessions.policy import Policy
-from ccarchive.sessions.request import Outcome, Request, Subject
+from ccarchive.sessions.capturing import capture
+from ccarchive.sessions.capturing.request import Outcome, Request, Subject
+from ccarchive.sessions.rules import erased
+from ccarchive.sessions.rules.policy import Policy
 from ccarchive.store import branches
 from ccarchive.store.branches import SESSIONS, Branch
 from ccarchive.store.repository import Repository

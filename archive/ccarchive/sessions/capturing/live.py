@@ -10,9 +10,9 @@ from ccarchive.base.errors import AmbiguousError, BadInputError, NotFoundError
 from ccarchive.base.home import Home, client_folder
 from ccarchive.base.projects import Project
 from ccarchive.claude import folders
-from ccarchive.sessions import policy_file
-from ccarchive.sessions.capture import Outcome, Request, capture
-from ccarchive.sessions.places import Places
+from ccarchive.sessions.capturing.capture import Outcome, Request, capture
+from ccarchive.sessions.rules import policy_file
+from ccarchive.sessions.rules.places import Places
 from ccarchive.store.repository import Repository
 
 _ADVICE = "Give a transcript's path, or use --all."

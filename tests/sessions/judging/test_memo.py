@@ -4,7 +4,7 @@ from ccarchive.api import Archive
 from ccarchive.base import cache
 from ccarchive.diff.facts import Fact
 from ccarchive.diff.judge import model
-from ccarchive.sessions.memo import Memo
+from ccarchive.sessions.judging.memo import Memo
 
 
 class Trap:

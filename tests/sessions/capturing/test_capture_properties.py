@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from ccarchive.base.config import Config
 from ccarchive.base.home import Home
-from ccarchive.sessions.capture import Request, capture
+from ccarchive.sessions.capturing.capture import Request, capture
 from ccarchive.store import frames, snapshots
 from ccarchive.store.branches import SESSIONS
 from ccarchive.store.repository import Repository

@@ -14,11 +14,11 @@ from ccarchive.diff.facts import TaskEvent
 from ccarchive.diff.findings import Finding, findings
 from ccarchive.diff.lost import Losses
 from ccarchive.diff.removal import Removal
-from ccarchive.sessions import opinions
-from ccarchive.sessions.chapters import Chapters, identity
 from ccarchive.sessions.compaction import compactions_of
 from ccarchive.sessions.diff import Diff
-from ccarchive.sessions.memo import Memo
+from ccarchive.sessions.judging import opinions
+from ccarchive.sessions.judging.chapters import Chapters, identity
+from ccarchive.sessions.judging.memo import Memo
 from ccarchive.sessions.threads import ArchivedThread, Thread
 from ccarchive.store.manifest import CompactionState
 from ccarchive.transcript import given_back

@@ -2,8 +2,8 @@ import errno
 
 import pytest
 
-from ccarchive.sessions import bulk
-from ccarchive.sessions.capture import SWEEP, Request
+from ccarchive.sessions.capturing import bulk
+from ccarchive.sessions.capturing.capture import SWEEP, Request
 from ccarchive.store import packing
 from ccarchive.store.repository import Repository
 from tests.support import archives, faults

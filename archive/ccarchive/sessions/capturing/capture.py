@@ -9,10 +9,10 @@ from ccarchive.base import system
 from ccarchive.base.config import Config
 from ccarchive.base.errors import DamagedError
 from ccarchive.claude import folders
-from ccarchive.sessions import erased, forgotten
-from ccarchive.sessions.policy import Policy, Verdict
-from ccarchive.sessions.recording import Recording
-from ccarchive.sessions.request import SWEEP, Outcome, Request, Subject
+from ccarchive.sessions.capturing.recording import Recording
+from ccarchive.sessions.capturing.request import SWEEP, Outcome, Request, Subject
+from ccarchive.sessions.rules import erased, forgotten
+from ccarchive.sessions.rules.policy import Policy, Verdict
 from ccarchive.store import snapshots
 from ccarchive.store.branches import SESSIONS, Branch
 from ccarchive.store.repository import Repository
@@ -78,7 +78,7 @@ def _record_despite_damage(
     repository: Repository, branch: Branch, subject: Subject, eraser: Eraser | None
 ) -> Outcome:
     """Damage must not stop new bytes being saved: mend the branch, and build on what is sound."""
-    from ccarchive.sessions import mending  # late: 6 ms of every hook, for a rare event
+    from ccarchive.sessions.capturing import mending  # late: 6 ms of every hook, for a rare event
 
     request = subject.request
     mending.make_writable(repository, branch, request.path, request.held)

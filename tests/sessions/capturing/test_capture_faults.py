@@ -48,7 +48,7 @@ def test_kill_9_at_every_step_of_a_first_and_a_later_capture(tmp_path):
 
 def test_objects_are_synced_before_the_ref_names_them(machine, monkeypatch):
     from ccarchive.base.config import Config
-    from ccarchive.sessions.capture import Request, capture
+    from ccarchive.sessions.capturing.capture import Request, capture
     from ccarchive.store.repository import Repository
 
     session = machine.session()

@@ -9,8 +9,8 @@ from typing import BinaryIO
 from ccarchive.base import system
 from ccarchive.base.errors import DamagedError
 from ccarchive.claude import folders
-from ccarchive.sessions import erased, forgotten
-from ccarchive.sessions.ingest import Live
+from ccarchive.sessions.capturing.ingest import Live
+from ccarchive.sessions.rules import erased, forgotten
 from ccarchive.store import masking, refill, rewrite, salvage, snapshots, spare, strays
 from ccarchive.store.branches import DAMAGED, Branch
 from ccarchive.store.manifest import MAIN

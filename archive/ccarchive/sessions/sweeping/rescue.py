@@ -11,9 +11,9 @@ from ccarchive.base.errors import BadInputError
 from ccarchive.base.home import Home
 from ccarchive.base.long_paths import reachable
 from ccarchive.claude import folders, settings
-from ccarchive.sessions import holding
-from ccarchive.sessions.policy import Policy, Verdict
-from ccarchive.sessions.swept import Swept
+from ccarchive.sessions.rules.policy import Policy, Verdict
+from ccarchive.sessions.sweeping import holding
+from ccarchive.sessions.sweeping.swept import Swept
 
 DAY = 86400
 # How long before its deletion a file is held: when the import starts at once, and when it waits.

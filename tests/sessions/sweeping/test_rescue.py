@@ -6,9 +6,10 @@ import pytest
 
 from ccarchive.base.home import Home
 from ccarchive.claude import wiring
-from ccarchive.sessions import holding, policy, rescue
-from ccarchive.sessions.policy import Policy
-from ccarchive.sessions.sweep import Sweep
+from ccarchive.sessions.rules import policy
+from ccarchive.sessions.rules.policy import Policy
+from ccarchive.sessions.sweeping import holding, rescue
+from ccarchive.sessions.sweeping.sweep import Sweep
 from tests.support.cleanup import age, archived, clean_up, files_holding, old_session, write
 
 

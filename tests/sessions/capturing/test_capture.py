@@ -44,7 +44,7 @@ def test_past_compactions_get_their_exact_pairs_once(machine):
 def test_a_pair_is_exact_wherever_earlier_snapshots_tore_the_file(machine, step):
     from ccarchive.base.config import Config
     from ccarchive.base.home import Home
-    from ccarchive.sessions.capture import Request, capture
+    from ccarchive.sessions.capturing.capture import Request, capture
     from ccarchive.store.repository import Repository
 
     session = machine.session()

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, BinaryIO
 from ccarchive.base import system, times
 from ccarchive.base.errors import DamagedError
 from ccarchive.claude import folders
-from ccarchive.sessions import ingest, pairs
-from ccarchive.sessions.ingest import Cut, Live
-from ccarchive.sessions.request import SWEEP, Outcome, Subject
+from ccarchive.sessions.capturing import ingest, pairs
+from ccarchive.sessions.capturing.ingest import Cut, Live
+from ccarchive.sessions.capturing.request import SWEEP, Outcome, Subject
 from ccarchive.store import branches, frames, snapshots, trees
 from ccarchive.store.branches import FORMAT, SESSIONS, Branch
 from ccarchive.store.framing import Framer

@@ -8,8 +8,9 @@ import pytest
 
 from ccarchive.base.errors import AmbiguousError, NotFoundError
 from ccarchive.base.home import Home
-from ccarchive.sessions import catalog, selection
-from ccarchive.sessions.policy import Policy
+from ccarchive.sessions import catalog
+from ccarchive.sessions.rules import selection
+from ccarchive.sessions.rules.policy import Policy
 from tests.support.cleanup import archived, write
 from tests.support.sessions import Session
 

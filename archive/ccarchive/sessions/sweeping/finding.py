@@ -10,7 +10,7 @@ from zlib import crc32
 from ccarchive.base import system
 from ccarchive.base.home import Home
 from ccarchive.claude import folders
-from ccarchive.sessions import holding
+from ccarchive.sessions.sweeping import holding
 
 
 class Found(NamedTuple):

@@ -15,9 +15,9 @@ from ccarchive.base.home import Home, client_folder
 from ccarchive.base.patterns import Pattern
 from ccarchive.base.projects import Project
 from ccarchive.claude import folders
-from ccarchive.sessions import moves, policy_file, travelling
-from ccarchive.sessions.places import Place, Places, worktree_key
-from ccarchive.sessions.policy_file import Coverage
+from ccarchive.sessions.rules import moves, policy_file, travelling
+from ccarchive.sessions.rules.places import Place, Places, worktree_key
+from ccarchive.sessions.rules.policy_file import Coverage
 from ccarchive.store import branches
 
 
@@ -143,7 +143,7 @@ class Policy:
         if session not in self._with_orders:
             return False
         # Late: few archives have such an order, and every hook and command asks the policy.
-        from ccarchive.sessions import forgotten
+        from ccarchive.sessions.rules import forgotten
         from ccarchive.store.repository import Repository
 
         transcript = folders.readable(place.source, place.held)

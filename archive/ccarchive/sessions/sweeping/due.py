@@ -10,12 +10,12 @@ from ccarchive.base import system
 from ccarchive.base.errors import BadInputError
 from ccarchive.base.projects import Project
 from ccarchive.claude import folders, slugs
-from ccarchive.sessions import finding
 from ccarchive.sessions.catalog import Entry
-from ccarchive.sessions.finding import Found
-from ccarchive.sessions.places import Place
-from ccarchive.sessions.policy import Policy, Verdict
-from ccarchive.sessions.swept import Swept
+from ccarchive.sessions.rules.places import Place
+from ccarchive.sessions.rules.policy import Policy, Verdict
+from ccarchive.sessions.sweeping import finding
+from ccarchive.sessions.sweeping.finding import Found
+from ccarchive.sessions.sweeping.swept import Swept
 
 
 class Due(NamedTuple):

@@ -11,8 +11,8 @@ from ccarchive.base.errors import BadInputError
 from ccarchive.base.home import Home
 from ccarchive.base.patterns import Pattern
 from ccarchive.base.projects import Project
-from ccarchive.sessions import policy_file
-from ccarchive.sessions.policy_file import Move, PolicyFile
+from ccarchive.sessions.rules import policy_file
+from ccarchive.sessions.rules.policy_file import Move, PolicyFile
 
 
 class Moves:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from ccarchive.claude import folders
-from tests.sessions.test_policy import repository, talk
+from tests.sessions.rules.test_policy import repository, talk
 from tests.support.cleanup import archived, write
 from tests.support.sessions import Session
 

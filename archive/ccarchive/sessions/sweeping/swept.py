@@ -14,7 +14,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from ccarchive.base import cache
-from ccarchive.sessions.policy import Policy
+from ccarchive.sessions.rules.policy import Policy
 from ccarchive.store import branches
 
 _KIND = "sweep"

@@ -13,13 +13,15 @@ from ccarchive.base.errors import BadInputError
 from ccarchive.base.home import Home, client_folder
 from ccarchive.base.projects import Project
 from ccarchive.claude import folders
-from ccarchive.sessions import catalog, finding, holding, moves
+from ccarchive.sessions import catalog
 from ccarchive.sessions.catalog import Entry
-from ccarchive.sessions.due import Due, Examination
-from ccarchive.sessions.finding import Found
-from ccarchive.sessions.policy import Policy, Verdict
-from ccarchive.sessions.policy_file import Coverage
-from ccarchive.sessions.swept import Swept
+from ccarchive.sessions.rules import moves
+from ccarchive.sessions.rules.policy import Policy, Verdict
+from ccarchive.sessions.rules.policy_file import Coverage
+from ccarchive.sessions.sweeping import finding, holding
+from ccarchive.sessions.sweeping.due import Due, Examination
+from ccarchive.sessions.sweeping.finding import Found
+from ccarchive.sessions.sweeping.swept import Swept
 
 Progress = Callable[[list[Due]], Iterable[Due]]
 
@@ -130,8 +132,8 @@ class Sweep:
 
     def _capture(self, due: list[Due], report: Report, progress: Progress, audit: bool) -> Report:
         # Late: most sweeps find nothing to do, and need not spend 20 ms on these.
-        from ccarchive.sessions import bulk
-        from ccarchive.sessions.request import SWEEP, Request
+        from ccarchive.sessions.capturing import bulk
+        from ccarchive.sessions.capturing.request import SWEEP, Request
 
         by_path = {item.path: item for item in due}
         requests = [

@@ -1,0 +1,1 @@
+"""Turning a session's live files into snapshots."""

@@ -1,0 +1,1 @@
+"""From a transcript's compactions to a diff, with what is cached on the way."""

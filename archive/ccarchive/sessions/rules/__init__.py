@@ -1,0 +1,1 @@
+"""Which sessions are archived, which project they are of, and what was deleted."""

@@ -1,0 +1,1 @@
+"""Finding the sessions that need capturing, before the cleanup takes them."""
