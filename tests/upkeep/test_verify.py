@@ -246,3 +246,16 @@ def test_the_archive_works_after_git_gc(archive):
     archive.assert_whole()
     archive.session.turn("three")
     assert archive.machine.restored(f"{archive.session.id}@now") == archive.session.bytes
+
+
+def test_a_ref_that_comes_back_obeys_an_erasure_that_it_missed(machine):
+    sessions = [machine.session(), machine.session()]
+    for session in sessions:
+        session.turn("the key is kx7Qp2Lm9Zr4Vt8Nw3Bc")
+        archives.save(machine, session)
+    next(machine.git_dir.glob(f"refs/heads/sessions/*/{sessions[0].id}")).unlink()
+    shutil.rmtree(machine.config)
+    assert "verify" in machine.error("erase", "--yes", given="kx7Qp2Lm9Zr4Vt8Nw3Bc")
+    machine.run("verify")
+    assert faults.holders(machine.home, "kx7Qp2Lm9Zr4Vt8Nw3Bc") == []
+    assert set(archives.contents(machine.home)) == {session.id for session in sessions}

@@ -213,12 +213,12 @@ class Objects:
 
 def _packed_copies(searched: list[Pack], oid: str) -> Iterator[RawObject | None]:
     """A pack that has it is moved to the front of `searched`."""
-    for pack in list(searched):
+    order = list(searched)
+    for pack in order:
         try:
             offset = pack.offset(oid)
             if offset is not None:
-                searched.remove(pack)
-                searched.insert(0, pack)
+                searched[:] = [pack, *(other for other in order if other is not pack)]
                 yield pack.read(offset)
         except FileNotFoundError:
             continue

@@ -28,7 +28,6 @@ from ccarchive.store.check import BranchCheck, Damage
 from ccarchive.store.repacking import Copier
 from ccarchive.store.repository import Repository
 from ccarchive.store.strays import Stray
-from ccarchive.sync import repair as remote
 
 
 class Repair:
@@ -39,8 +38,9 @@ class Repair:
 
     def run(self, damaged: list[Branch]) -> set[Branch]:
         """Returns the branches that are to be checked again."""
-        with self._asking_the_remote():
-            self._from_remote(damaged)
+        if damaged:
+            with self._asking_the_remote():
+                self._from_remote(damaged)
         touched = set(damaged)
         for (kind, key), of_key in self._strays_by_key(damaged).items():
             lines = [branch for branch in damaged if (branch.kind, branch.key) == (kind, key)]
@@ -94,6 +94,8 @@ class Repair:
 
     def _from_remote(self, damaged: list[Branch]) -> None:
         """A tree that comes back may show that more is lacking."""
+        from ccarchive.sync.repair import fetch_objects  # late: 10 ms, and damage is rare
+
         objects, asked = self.repository.objects, set[str]()
         while True:
             needed: set[str] = set()
@@ -102,14 +104,16 @@ class Repair:
                     needed |= reach.under(objects, self.repository.tip(branch) or "").objects
             lacking = {oid for oid in needed - asked if not objects.is_sound(oid)}
             asked |= needed
-            if not remote.fetch_objects(self.repository, lacking):
+            if not fetch_objects(self.repository, lacking):
                 return
 
     @cached_property
     def _remote_branches(self) -> dict[str, Branch]:
         """By their tips."""
+        from ccarchive.sync.repair import remote_tips  # late, as above
+
         with self._asking_the_remote():
-            return {tip: branch for branch, tip in remote.remote_tips(self.repository).items()}
+            return {tip: branch for branch, tip in remote_tips(self.repository).items()}
         return {}
 
     def _adopt(self, of_key: list[Stray]) -> set[Branch]:

@@ -7,15 +7,16 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from ccarchive.base.errors import ArchiveError
+from ccarchive.base.errors import ArchiveError, DamagedError
 from ccarchive.base.home import Home
 from ccarchive.claude import folders
+from ccarchive.sessions import erased
 from ccarchive.store import branches, repacking, rewrite, spare
 from ccarchive.store.branches import DAMAGED, SESSIONS, Branch
 from ccarchive.store.check import BranchCheck
 from ccarchive.store.check import Damage as Damage
 from ccarchive.store.repository import Repository
-from ccarchive.upkeep import erase, forget
+from ccarchive.upkeep import forget
 from ccarchive.upkeep.repair import Repair
 
 Progress = Callable[[list[Branch]], Iterable[Branch]]
@@ -35,7 +36,7 @@ def verify(home: Home, progress: Progress = iter) -> Report:
     if not os.path.isdir(repository.root):
         return Report()
     repair = Repair(repository)
-    with suppress(OSError):  # a read-only archive can still be checked
+    with suppress(OSError, DamagedError):  # either way, it can still be checked
         _finish_what_was_begun(repository, repair.notes)
     counts, damage = _check(repository, progress(repository.all_branches()))
     found = [item for listed in damage.values() for item in listed]
@@ -87,4 +88,7 @@ def _finish_what_was_begun(repository: Repository, notes: list[str]) -> None:
     notes += [f"{path} is unreadable, and so is its index." for path in hopeless]
     spare.retire(repository)
     forget.finish(repository.home)
-    erase.finish(repository.home)
+    if erased.ids(repository):
+        from ccarchive.upkeep import erase  # late: 30 ms, and few archives have an erasure
+
+        erase.finish(repository.home)
