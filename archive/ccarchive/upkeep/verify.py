@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ccarchive.base.errors import ArchiveError, DamagedError
 from ccarchive.base.home import Home
 from ccarchive.claude import folders
-from ccarchive.sessions import erased
+from ccarchive.sessions.rules import erased
 from ccarchive.store import branches, repacking, rewrite, spare
 from ccarchive.store.branches import DAMAGED, SESSIONS, Branch
 from ccarchive.store.check import BranchCheck
