@@ -15,7 +15,7 @@ from ccarchive.store.model import TYPE_NUMBERS, RawObject
 from ccarchive.store.packs import INDEX_SIGNATURE, Pack
 
 # Forgetting one session copies the packs that hold it, so they stay small.
-FULL_BYTES = 16 * 1024 * 1024
+FULL_BYTES = 8 * 1024 * 1024
 FULL_COUNT = 6000
 _TINY = 100  # mostly hashes, which do not shrink
 _SHORT = 2048
