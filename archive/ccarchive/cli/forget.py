@@ -81,8 +81,8 @@ def _preview(plan: Plan) -> None:
         _list("Claude Code's own files stay, and will not be archived again:", plan.live)
     if plan.travels:
         say(
-            "At their next sync, the remote and your other machines lose what they hold of these "
-            "sessions up to the times shown. A git host may retain the encrypted data for a time."
+            "At their next sync, the remote and your other machines lose these sessions,\n"
+            "up to the times shown. A git host may retain the encrypted data for a time."
         )
 
 

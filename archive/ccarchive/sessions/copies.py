@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 
 from ccarchive.base.home import client_folder
@@ -18,27 +18,34 @@ def of(originals: Mapping[str, Iterable[str]], entries: list[Entry]) -> dict[str
     owners = {mark: session for session, marks in originals.items() for mark in marks}
     if not owners:
         return {}
-    others = [(entry.session, entry.marks) for entry in entries if entry.session not in originals]
-    known = {*originals, *(entry.session for entry in entries)}
-    others += _unarchived([entry for entry in entries if entry.session in originals], known)
+    others = _unarchived(originals.keys(), entries)
+    for entry in entries:
+        if entry.session not in originals:
+            others[entry.session] = (*others.get(entry.session, ()), *entry.marks)
     found: dict[str, str] = {}
-    # A fork of a fork shares a mark only with the fork.
+    # A fork of a fork shares a mark only with the fork, so go on until no more turn up.
     while True:
-        new = [(name, marks) for name, marks in others if not owners.keys().isdisjoint(marks)]
-        new = [(name, marks) for name, marks in new if name not in found]
+        new = [name for name, marks in others.items() if not owners.keys().isdisjoint(marks)]
         if not new:
             return found
-        for name, marks in new:
+        for name in new:
+            marks = others.pop(name)
             found[name] = next(owners[mark] for mark in marks if mark in owners)
-            owners = dict.fromkeys(marks, found[name]) | owners
+            for mark in marks:
+                owners.setdefault(mark, found[name])
 
 
-def _unarchived(originals: list[Entry], known: set[str]) -> list[tuple[str, tuple[str, ...]]]:
-    clients = {client_folder(), *(folders.config_of(e.source) for e in originals if not e.foreign)}
-    found = []
-    for client in filter(None, clients):
+def _unarchived(originals: Collection[str], entries: list[Entry]) -> dict[str, tuple[str, ...]]:
+    """The marks of the transcripts that only Claude Code has, by path."""
+    known = {*originals, *(entry.session for entry in entries)}
+    clients = {client_folder()}
+    for entry in entries:
+        if entry.session in originals and not entry.foreign:
+            clients.add(folders.config_of(entry.source) or client_folder())
+    found = {}
+    for client in clients:
         for session, path in folders.Survey(client).transcripts:
             if session not in known:
                 with suppress(OSError):
-                    found.append((path, tuple(folders.beginning(path).marks(session))))
+                    found[path] = tuple(folders.beginning(path).marks(session))
     return found

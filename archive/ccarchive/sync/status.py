@@ -25,7 +25,7 @@ class Status(NamedTuple):
     last: str  # the time of the last sync that succeeded, if any has
     failure: str  # why the last attempt failed, if it did
     unsent: list[str]  # sessions with snapshots, pins or handoffs that the remote lacks
-    unsent_rules: bool  # it has not heard of a forget or an erasure
+    unsent_rules: bool  # it has not heard of a forget, an erasure or an exclusion
 
 
 @dataclass

@@ -16,6 +16,7 @@ from ccarchive.sessions.catalog import Entry
 from ccarchive.sessions.rules import forgotten, selection
 from ccarchive.sessions.rules.forgotten import Order
 from ccarchive.sessions.rules.policy import Policy
+from ccarchive.sessions.rules.selection import Selection
 from ccarchive.store.branches import DAMAGED, SESSIONS
 from ccarchive.store.repository import Repository
 from ccarchive.sync import files
@@ -54,25 +55,20 @@ def plan(
     despite_damage: bool = False,
 ) -> Plan:
     """Sessions must meet all that is given. What could mean two things is refused."""
+    if not (names or project or older_than):
+        raise BadInputError("Say what to forget: sessions, a project or an age.")
     repository, everything = Repository(home), catalog.load(home)
     cutoff = _cutoff(older_than)
-    chosen = {catalog.named(home, name)[0].session for name in names}
-    if not names:
-        chosen = {entry.session for entry in everything}
-    folder, pin_keys = "", set()
+    selected = Selection("", everything, [])
     if project:
         selected = selection.select(Policy(home), project, everything)
-        folder = selected.folder
-        chosen &= {entry.session for entry in selected.entries}
-        if not names and not cutoff:
-            pin_keys = {key for p in selected.projects for key in pins.project_keys(repository, p)}
-    if cutoff:
-        chosen -= {e.session for e in everything if not e.active or e.active >= cutoff}
-    # Older versions of Claude Code file a subagent as a session of its own.
-    chosen |= {entry.session for entry in everything if not chosen.isdisjoint(entry.marks)}
+    chosen = _chosen(home, everything, names, selected, cutoff)
+    pin_keys: set[str] = set()
+    if not names and not cutoff:
+        for whole in selected.projects:
+            pin_keys.update(pins.project_keys(repository, whole))
     if not chosen and not pin_keys:
         raise NotFoundError("No archived session matches. `ccarchive log --all` lists them.")
-
     lines: dict[str, list[Entry]] = defaultdict(list)
     for entry in everything:
         if entry.session in chosen:
@@ -88,13 +84,14 @@ def plan(
         )
     marks = {session: _marks(entries) for session, entries in lines.items()}
     sources = {entry.source for entries in lines.values() for entry in entries}
+    restored = [home.path("restored", file_name(session)) for session in lines]
     return Plan(
         sessions=sessions,
-        folder=folder,
+        folder=selected.folder,
         cutoff=cutoff,
         with_project_pins=bool(pin_keys),
         copies=list(copies.of(marks, everything)),
-        extracted=[p for p in (extracted(home, key) for key in lines) if os.path.isdir(p)],
+        extracted=list(filter(os.path.isdir, restored)),
         live=sorted(filter(os.path.isfile, sources)),
         travels=files.url(home) is not None,
         orders=orders,
@@ -103,12 +100,21 @@ def plan(
     )
 
 
-def extracted(home: Home, session: str) -> str:
-    return home.path("restored", file_name(session))
+def _chosen(
+    home: Home, everything: list[Entry], names: Sequence[str], selected: Selection, cutoff: str
+) -> set[str]:
+    chosen = {entry.session for entry in selected.entries}
+    if names:
+        chosen &= {catalog.named(home, name)[0].session for name in names}
+    if cutoff:
+        recent = [entry for entry in everything if not entry.active or entry.active >= cutoff]
+        chosen -= {entry.session for entry in recent}
+    # Older versions of Claude Code file a subagent as a session of its own.
+    return chosen | {entry.session for entry in everything if not chosen.isdisjoint(entry.marks)}
 
 
 def _cutoff(older_than: str | None) -> str:
-    if older_than is None:
+    if not older_than:
         return ""
     cutoff = times.cutoff(older_than)
     if cutoff > times.stamp():
