@@ -14,6 +14,7 @@ from ccarchive.base import config
 from ccarchive.cli import COMMANDS, cli
 from ccarchive.demo import SESSION
 from tests.support.machine import REPOSITORY
+from tests.support.platforms import needs_shell
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 EXAMPLES = REPOSITORY / "examples"
@@ -30,18 +31,23 @@ def examples_in(page):
 @pytest.fixture
 def with_sample(installed):
     session = installed.session(SESSION)
-    session.raw(SAMPLE.read_bytes().replace(b"/home/user/ledger", bytes(installed.project)))
+    session.raw(
+        SAMPLE.read_bytes().replace(
+            b"/home/user/ledger", json.dumps(str(installed.project))[1:-1].encode()
+        )
+    )
     installed.run("snapshot", session.path)
     return installed
 
 
 @pytest.mark.parametrize("page", list(filter(examples_in, PAGES)), ids=lambda page: page.name)
+@needs_shell
 def test_the_examples_run(with_sample, page):
     remote = with_sample.root / "remote"
     remote.mkdir()
     for line in examples_in(page):
-        line = re.sub(r"\S+@example\.com\S+", str(remote), line)
-        line = line.replace("sync.key", str(with_sample.home / "sync.key"))
+        line = re.sub(r"\S+@example\.com\S+", remote.as_posix(), line)
+        line = line.replace("sync.key", (with_sample.home / "sync.key").as_posix())
         result = subprocess.run(
             ["sh", "-c", line],
             cwd=with_sample.project,

@@ -1,3 +1,4 @@
+import ctypes
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -7,17 +8,25 @@ from hypothesis import strategies as st
 
 from ccarchive.base import times
 from ccarchive.base.errors import BadInputError
+from tests.support.platforms import WINDOWS
 
 LATEST = "2025-03-10T16:00:00.000Z"  # noon in the zone below, the day after its clocks went forward
+
+
+def read_time_zone():
+    if WINDOWS:
+        ctypes.CDLL("ucrtbase")._tzset()
+    else:
+        time.tzset()
 
 
 @pytest.fixture(autouse=True)
 def _eastern_time():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TZ", "EST5EDT,M3.2.0,M11.1.0")
-        time.tzset()
+        read_time_zone()
         yield
-    time.tzset()
+    read_time_zone()
 
 
 @pytest.mark.parametrize(

@@ -214,7 +214,7 @@ def test_a_files_versions_lead_to_their_edits_and_can_be_restored(script, browse
 
 
 def test_restoring_overwrites_nothing_unasked(script, browse):
-    script.write_text("my own work\n")
+    script.write_bytes(b"my own work\n")
 
     @browse
     async def _(user):

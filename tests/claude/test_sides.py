@@ -4,6 +4,7 @@ import pytest
 
 from ccarchive.claude import folders, slugs
 from tests.support.cleanup import write
+from tests.support.platforms import needs_symlinks
 
 OWN = [
     "projects/-p/{s}/subagents/workflows/w/agent-a.jsonl",
@@ -44,6 +45,7 @@ def test_all_of_a_session_is_found_and_goes_back_under_a_new_id(tmp_path):
     assert restored == {str(tmp_path / name.format(s="s2")) for name in OWN}
 
 
+@needs_symlinks
 def test_no_link_is_followed(tmp_path):
     secret = write(tmp_path / "secrets" / "key")
     (tmp_path / "uploads" / "s1").mkdir(parents=True)

@@ -1,11 +1,12 @@
 import os
-import pty
 import re
 import select
 import shutil
 import subprocess
 
 import pytest
+
+from tests.support.platforms import open_terminal
 
 FIRST, SECOND = "3f2a91c0-0000-4000-8000-000000000001", "77b00000-0000-4000-8000-000000000002"
 
@@ -22,7 +23,7 @@ def archived(machine):
 
 def typed_in_bash(machine, lines):
     """Each line as an interactive bash has it after a Tab."""
-    ours, theirs = pty.openpty()
+    ours, theirs = open_terminal()
     bash = subprocess.Popen(
         ["bash", "--norc", "-i"],
         **dict.fromkeys(["stdin", "stdout", "stderr"], theirs),

@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -12,6 +11,7 @@ from ccarchive.transcript import given_back
 from ccarchive.transcript.given_back import Given
 from ccarchive.views.terminal import paint
 from tests.support.machine import BIN
+from tests.support.platforms import open_terminal
 
 RULE = "Never write to the billing database."
 
@@ -309,7 +309,7 @@ def test_output_for_a_model_is_bounded(machine):
 
 
 def on_a_terminal(machine, *arguments, **env):
-    ours, theirs = pty.openpty()
+    ours, theirs = open_terminal()
     line = [BIN / "ccarchive", *arguments]
     subprocess.run(line, stdout=theirs, cwd=machine.project, env=machine.env | env, check=True)
     os.close(theirs)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.edits import edit, read, write
+from tests.support.platforms import SYMLINKS, assert_mode, needs_symlinks
 
 
 @pytest.fixture
@@ -101,7 +102,8 @@ def test_restore_puts_a_file_back_and_overwrites_nothing_unasked(installed, sess
     assert "--force" in installed.error("restore", "--file", "export.py", "--version", 1)
     assert place.read_text() == "two\n"
     installed.run("restore", "--file", "export.py", "--at", session.between.isoformat(), "--force")
-    assert (place.read_text(), place.stat().st_mode & 0o777) == ("one\n", 0o750)
+    assert place.read_bytes() == b"one\n"
+    assert_mode(place, 0o750)
     assert "has 2 versions" in installed.error("restore", "--file", "export.py", "--version", 3)
     assert "first version" in installed.error(
         "restore", "--file", "export.py", "--at", "2020-01-01"
@@ -129,9 +131,12 @@ def test_a_version_that_is_not_known_is_not_replaced_by_an_older_one(installed, 
     assert not (installed.project / "src").exists()
 
 
-@pytest.mark.parametrize("name", ["../home/x.sh", "link/x.sh", ".git/hooks/x.sh"])
+@pytest.mark.parametrize(
+    "name", ["../home/x.sh", pytest.param("link/x.sh", marks=needs_symlinks), ".git/hooks/x.sh"]
+)
 def test_a_recorded_path_leads_only_into_the_project(installed, session, name):
-    (installed.project / "link").symlink_to(installed.root / "home")
+    if SYMLINKS:
+        (installed.project / "link").symlink_to(installed.root / "home")
     write(session, name, "content\n")
     written = Path(installed.out("restore", "--file", "x.sh", "--force").strip())
     assert written.is_relative_to(installed.home / "restored")

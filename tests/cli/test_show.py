@@ -3,6 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.support.platforms import assert_mode
+
 
 @pytest.fixture
 def session(machine):
@@ -109,7 +111,7 @@ def test_exports_are_private_and_overwrite_no_other_file(machine, session, optio
     machine.run("show", "--line", "3-4", "--user", option, "out")
     path = machine.project / "out"
     assert 11 in hours(path.read_text()) and 12 not in hours(path.read_text())
-    assert path.stat().st_mode & 0o777 == 0o600
+    assert_mode(path, 0o600)
     path.write_text("mine")
     assert "--force" in machine.error("show", option, "out")
     assert path.read_text() == "mine"
@@ -134,7 +136,7 @@ def test_output_for_a_model_is_bounded_and_says_how_to_go_on(machine):
 def test_side_file(machine, session):
     spilled = session.path.with_suffix("") / "tool-results" / "big.txt"
     spilled.parent.mkdir(parents=True)
-    spilled.write_text("alpha\nbeta\ngamma\n")
+    spilled.write_bytes(b"alpha\nbeta\ngamma\n")
     machine.run("snapshot", session.path)
     text = machine.out("show", "--file", "tool-results/big.txt", "--line", "2-")
     assert "beta" in text and "alpha" not in text

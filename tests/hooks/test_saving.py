@@ -5,6 +5,8 @@ import pytest
 
 from ccarchive.hooks.start import NOTICE
 from tests.support.cleanup import write
+from tests.support.machine import in_shell
+from tests.support.platforms import needs_shell
 
 EVENTS = ["SessionStart", "PreCompact", "PostCompact", "SessionEnd"]
 
@@ -23,7 +25,7 @@ def archived_without_the_live_file(machine, session):
 
 
 def run_hook(machine, event, given):
-    line = ["sh", "-c", machine.hook_command(event)]
+    line = in_shell(machine.hook_command(event))
     return subprocess.run(line, input=given, env=machine.env, capture_output=True, timeout=60)
 
 
@@ -54,7 +56,7 @@ def test_a_path_may_start_with_a_tilde(installed, session):
 
 
 def test_standard_input_may_stay_open(installed, session):
-    live, line = session.bytes, ["sh", "-c", installed.hook_command("PreCompact")]
+    live, line = session.bytes, in_shell(installed.hook_command("PreCompact"))
     with subprocess.Popen(line, stdin=subprocess.PIPE, env=installed.env, text=True) as hook:
         hook.stdin.write(installed.payload("PreCompact", session, trigger="manual"))
         hook.stdin.flush()
@@ -94,6 +96,7 @@ def test_fields_of_the_wrong_type_block_nothing(installed, event):
     assert b"Traceback" not in result.stderr
 
 
+@needs_shell
 def test_a_python_that_exits_2_does_not_block(installed, session):
     broken = installed.hook_command("PreCompact").replace(" -m ", " --no-such-option -m ")
     assert (

@@ -6,6 +6,7 @@ import pytest
 
 from ccarchive.base.errors import BadInputError
 from ccarchive.recovery import restore
+from tests.support.platforms import assert_mode, needs_symlinks, posix_only
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def test_by_default_the_state_before_the_latest_compaction_outside_the_project(m
     path = Path(machine.out("restore", umask=0).strip())
     assert path.read_bytes() == session.before
     assert path.is_relative_to(machine.home)
-    assert path.stat().st_mode & 0o777 == 0o600
+    assert_mode(path, 0o600)
     assert time.time() - path.stat().st_mtime < 600
     assert machine.out("restore").strip() == str(path)
     path.write_text("edited")
@@ -53,6 +54,7 @@ def test_a_drive_that_does_not_exist_is_named(monkeypatch, tmp_path):
         restore.write(str(tmp_path / "copy.jsonl"), [b""])
 
 
+@posix_only
 def test_a_pipe_or_dangling_link_is_not_replaced(machine, session):
     os.mkfifo(machine.project / "pipe")
     (machine.project / "link").symlink_to("nowhere")
@@ -60,6 +62,7 @@ def test_a_pipe_or_dangling_link_is_not_replaced(machine, session):
         assert "not a regular file" in machine.error("restore", "-o", name, "--force")
 
 
+@needs_symlinks
 def test_side_files_are_not_written_through_a_link(machine):
     session = machine.session()
     session.turn("hello")

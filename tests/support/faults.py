@@ -11,14 +11,14 @@ import zstandard
 from tests.support.machine import REPOSITORY
 
 _KILLER = """
-import os, runpy, signal, sys
+import os, runpy, sys
 left = int(sys.argv.pop(1))
 def dying(function):
     def counted(*arguments, **options):
         global left
         left -= 1
         if left < 0:
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), 9)  # on Windows, TerminateProcess with that status
         return function(*arguments, **options)
     return counted
 for name in ("replace", "unlink"):
@@ -31,8 +31,8 @@ def killed_at(machine, step, *arguments):
     """Runs a command, with kill -9 before its `step`th change on disk. True if that came."""
     line = [sys.executable, "-c", _KILLER, str(step), *map(str, arguments)]
     result = subprocess.run(line, env=machine.env, cwd=machine.project, capture_output=True)
-    assert result.returncode in (0, -9), result.stderr
-    return result.returncode == -9
+    assert result.returncode in (0, 9, -9), result.stderr
+    return result.returncode != 0
 
 
 def object_path(machine, name):
@@ -47,6 +47,7 @@ def flip(path):
 
 
 def overwrite(path, data):
+    path.chmod(0o600)  # or Windows would not delete it
     path.unlink()
     path.write_bytes(data)
 

@@ -3,9 +3,7 @@
 import ctypes
 import json
 import os
-import re
 import shlex
-import shutil
 import subprocess
 import sysconfig
 import time
@@ -41,7 +39,14 @@ class Machine:
             "TZ": "UTC",
             "LANG": "C.UTF-8",
         }
-        for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP"):
+        for name in (
+            "SYSTEMROOT",
+            "COMSPEC",
+            "PATHEXT",
+            "TEMP",
+            "TMP",
+            "CLAUDE_CODE_GIT_BASH_PATH",
+        ):
             if WINDOWS and name in os.environ:
                 self.env[name] = os.environ[name]
 
@@ -122,11 +127,14 @@ def in_shell(line):
     """The arguments that run a hook's line as Claude Code does."""
     if SHELL:
         return [SHELL, "-c", line]
-    if shutil.which("pwsh"):
-        return ["pwsh", "-NoProfile", "-NonInteractive", "-Command", line]
-    # Wine has neither, so the line's first program is started directly.
-    program, *arguments = shlex.split(re.search(r"(?:^|`; |then )(?!if |set )(.*?) \|\| ", line)[1])
-    return [shutil.which(program, path=BIN) or program, *arguments]
+    stand_in = os.environ.get("CLAUDE_CODE_GIT_BASH_PATH")
+    if not stand_in:
+        return ["powershell", "-NoProfile", "-NonInteractive", "-Command", line]
+    # Under wine every process is slow, so a Python that is there is started directly.
+    first = shlex.split(line.removeprefix("set _ `# <#`; ").partition(" || ")[0])
+    if os.path.isfile(first[0]):
+        return first
+    return [stand_in, "-c", line]
 
 
 def _is_worked_in(home):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import sys
 import tempfile
 
@@ -20,7 +21,19 @@ def _has_symlinks():
         return os.path.islink(os.path.join(folder, "link"))
 
 
+SYMLINKS = _has_symlinks()
+
 posix_only = pytest.mark.skipif(WINDOWS, reason="needs POSIX file modes, signals or limits")
 needs_shell = pytest.mark.skipif(not SHELL, reason="needs sh")
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs a git that ccarchive can run")
-needs_symlinks = pytest.mark.skipif(not _has_symlinks(), reason="needs symbolic links")
+needs_symlinks = pytest.mark.skipif(not SYMLINKS, reason="needs symbolic links")
+
+
+def assert_mode(path, mode):
+    """Windows has no modes, so there the file need only exist."""
+    found = stat.S_IMODE(path.stat().st_mode)
+    assert WINDOWS or found == mode, f"{path} has the mode {found:o}"
+
+
+def open_terminal():
+    return pytest.importorskip("pty", reason="needs a POSIX terminal").openpty()

@@ -1,9 +1,15 @@
+import shutil
 import subprocess
 
 import pytest
 
 from tests.support import git_server
 from tests.support.machine import Machine
+
+
+def require_git():
+    if not shutil.which("git"):
+        pytest.skip("needs a git that ccarchive can run")
 
 
 class Network:
@@ -33,9 +39,10 @@ class Network:
         return subprocess.check_output(["git", *identity, "-C", self.bare, *arguments], **options)
 
     def hook(self, name, script):
+        require_git()
         path = self.bare / "hooks" / name
         path.parent.mkdir(exist_ok=True)
-        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.write_bytes(f"#!/bin/sh\n{script}\n".encode())
         path.chmod(0o755)
         return path
 
@@ -47,6 +54,7 @@ def by_path(tmp_path):
 
 @pytest.fixture
 def by_http(by_path):
+    require_git()
     with git_server.http(by_path.root) as by_path.server:
         by_path.url = f"{by_path.server.url}/remote.git"
         yield by_path

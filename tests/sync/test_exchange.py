@@ -14,6 +14,7 @@ from ccarchive.sync.exchange import sync
 from ccarchive.sync.keys import Key
 from tests.support import faults
 from tests.support.machine import BIN
+from tests.support.platforms import assert_mode, posix_only
 from tests.support.syncing import decrypted, edit_remote, sessions, work
 
 
@@ -39,7 +40,7 @@ def test_the_remote_learns_nothing(by_path):
     session = work(first, "the launch code is swordfish")
     told = first.run("sync", by_path.url).stderr
     assert "Keep a copy" in told
-    assert (first.home / "sync.key").stat().st_mode & 0o777 == 0o600
+    assert_mode(first.home / "sync.key", 0o600)
     by_path.key = first.home / "sync.key"
     for secret in ("swordfish", session.id, str(first.project)):
         assert faults.holders(decrypted(by_path), secret)
@@ -86,6 +87,7 @@ def test_a_refused_push_is_reported_and_can_be_repeated(network):
 
 
 @pytest.mark.parametrize("when", ["pre-receive", "post-receive"])
+@posix_only
 def test_a_kill_while_the_server_has_the_push(network, when):
     first = network.join("a")
     session = work(first, "interrupted")

@@ -4,9 +4,11 @@ import subprocess
 import pytest
 
 from tests.support import git_server
+from tests.support.platforms import needs_git, posix_only
 from tests.support.syncing import sessions, work
 
 
+@needs_git
 def test_git_daemon(by_path):
     with git_server.daemon(by_path.root) as url:
         by_path.url = f"{url}/remote.git"
@@ -15,6 +17,7 @@ def test_git_daemon(by_path):
         assert sessions(by_path.join("b")) == {session.id}
 
 
+@posix_only
 def test_ssh_goes_through_the_users_own_ssh_command(by_path):
     ssh = by_path.root / "own-ssh"
     ssh.write_text('#!/bin/sh\nfor last; do :; done\nexec sh -c "$last"\n')
@@ -102,6 +105,7 @@ def test_one_hosts_password_is_not_sent_to_the_host_that_stands_in_for_it(by_htt
     assert set(other.authorizations) == {None}
 
 
+@posix_only
 def test_an_ssh_address_that_is_rewritten_to_http(by_http):
     first = by_http.machine("a")
     work(first, "hello")
@@ -110,6 +114,7 @@ def test_an_ssh_address_that_is_rewritten_to_http(by_http):
     assert has_arrived(by_http)
 
 
+@posix_only
 def test_variables_in_the_configured_ssh_command(by_path):
     first = by_path.machine("a")
     work(first, "hello")
@@ -121,6 +126,7 @@ def test_variables_in_the_configured_ssh_command(by_path):
     assert has_arrived(by_path)
 
 
+@posix_only
 def test_settings_meant_for_source_code_do_not_get_in_the_way(by_path):
     first, second = by_path.machine("a"), by_path.machine("b")
     (hooks := by_path.root / "hooks").mkdir()

@@ -1,7 +1,6 @@
 """What real files contain, and what lies past the limits."""
 
 import json
-import resource
 import sys
 
 import pytest
@@ -10,6 +9,9 @@ from ccarchive.transcript.lines import MAX_LINE_BYTES
 
 MESSAGES = ["first", "one", "second", "two"]
 MEMORY_CAP = 400 << 20
+
+if sys.platform == "linux":
+    import resource
 
 
 @pytest.fixture

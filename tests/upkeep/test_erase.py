@@ -27,7 +27,7 @@ def leaky(machine):
     made.subagent("a1").turn(f"Check {KEY}")
     spilled = made.path.with_suffix("") / "tool-results" / "out.txt"
     spilled.parent.mkdir()
-    spilled.write_text(f"first\nTOKEN={KEY}", "utf-8")
+    spilled.write_text(f"first\nTOKEN={KEY}", "utf-8", newline="")
     made.compact("They deploy.")
     made.turn("Go on")
     machine.run("snapshot", made.path)
@@ -158,7 +158,7 @@ def test_a_text_of_which_a_part_was_erased_before(machine):
 def test_the_preview_names_claude_codes_files_and_live_masks_them(machine):
     made = leaky(machine)
     history, settings = machine.config / "history.jsonl", machine.config / "settings.json"
-    history.write_text(json.dumps({"display": f"use {KEY}"}) + "\n", "utf-8")
+    history.write_text(json.dumps({"display": f"use {KEY}"}) + "\n", "utf-8", newline="")
     settings.write_text(json.dumps({"env": {"GH_TOKEN": KEY}}), "utf-8")
     before, status = made.bytes, made.path.stat()
     preview = machine.out("erase", "--dry-run", given=KEY)

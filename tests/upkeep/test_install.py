@@ -1,13 +1,18 @@
 import json
 import os
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from ccarchive.claude import wiring
 from tests.support.cleanup import archived, files_holding, old_session
 from tests.support.machine import BIN, Machine
+from tests.support.platforms import assert_mode, needs_symlinks, open_terminal, posix_only
 
+PYTHON = Path(sys.executable)
+GONE = PYTHON.parent / "gone" / PYTHON.name
 FOREIGN = {
     "model": "opus",
     "env": {"NAME": "日本語"},
@@ -27,7 +32,7 @@ def settings(machine):
 
 def test_it_is_repeatable_and_uninstall_removes_only_its_own(machine, settings):
     original = json.dumps(FOREIGN, indent=4, ensure_ascii=False) + "\n"
-    settings.write_text(original)
+    settings.write_bytes(original.encode())
     settings.chmod(0o640)
     machine.run("install")
     once = settings.read_bytes()
@@ -35,8 +40,8 @@ def test_it_is_repeatable_and_uninstall_removes_only_its_own(machine, settings):
     assert "already" in machine.out("install")
     assert settings.read_bytes() == once
     machine.run("uninstall")
-    assert settings.read_text() == original
-    assert settings.stat().st_mode & 0o777 == 0o640
+    assert settings.read_bytes() == original.encode()
+    assert_mode(settings, 0o640)
     assert "no ccarchive hooks" in machine.out("uninstall")
 
 
@@ -47,6 +52,7 @@ def test_it_says_what_will_be_imported_and_a_dry_run_writes_nothing(machine, set
     assert not settings.exists() and not machine.home.exists()
 
 
+@needs_symlinks
 def test_a_symlink_stays_a_symlink(machine, settings):
     real = machine.root / "dotfiles.json"
     real.write_text("{}")
@@ -120,7 +126,7 @@ def test_hooks_and_shell_agree_on_an_awkward_home(tmp_path, scope):
 
 def test_a_vanished_interpreter_blocks_nothing_and_is_replaced(installed):
     settings = installed.config / "settings.json"
-    settings.write_text(settings.read_text().replace("/bin/python", "/gone/python"))
+    settings.write_text(settings.read_text().replace(PYTHON.as_posix(), GONE.as_posix()))
     off_path = {"PATH": os.defpath}
     installed.hook("PreCompact", installed.session(), off_path, status=1)
     told = installed.out("doctor", "--json", env=off_path, status=1)
@@ -136,6 +142,7 @@ def test_a_home_inside_the_project_is_refused(machine):
     assert "inside this git project" in machine.error("install", env={"CCARCHIVE_HOME": "archive"})
 
 
+@posix_only
 def test_a_shared_folder_is_not_taken_over_as_the_home(machine):
     shared = machine.root / "shared"
     shared.mkdir()
@@ -154,7 +161,7 @@ def test_a_repository_of_dotfiles_does_not_pick_up_the_archive(machine):
 
 
 def on_a_terminal(machine, typed):
-    ours, theirs = pytest.importorskip("pty").openpty()
+    ours, theirs = open_terminal()
     os.write(ours, typed.encode())
     line = [BIN / "ccarchive", "install"]
     streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}

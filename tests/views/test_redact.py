@@ -80,7 +80,7 @@ def test_a_private_key_in_a_side_file_however_it_is_cut(machine, options):
     made.turn("Read the key.")
     spilled = made.path.with_suffix("") / "tool-results" / "key.txt"
     spilled.parent.mkdir(parents=True)
-    spilled.write_text("line\n" * 45 + pem, "utf-8")
+    spilled.write_text("line\n" * 45 + pem, "utf-8", newline="")
     machine.run("snapshot", made.path)
     shown = machine.out("show", made.id, "--file", "tool-results/key.txt", "--redact", *options)
     assert MASK in shown

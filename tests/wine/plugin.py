@@ -2,13 +2,16 @@
 
 import _winapi
 import ctypes
+import io
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import sysconfig
 import tempfile
 import time
+import zipfile
 from pathlib import Path
 
 del _winapi.CopyFile2  # wine 8 aborts in it; shutil then copies by hand
@@ -65,4 +68,25 @@ def _run_anywhere(line, **options):
     return _run(line, **options)
 
 
+def _make_shell():
+    """pip's launcher is a program that runs the zip file at its end."""
+    launcher = Path(sysconfig.get_path("scripts"), "ccarchive.exe")
+    with zipfile.ZipFile(launcher) as script:
+        length = script.infolist()[0].header_offset
+    shell = Path(__file__).with_name("shell.exe")
+    shell.write_bytes(launcher.read_bytes()[:length])
+    ending = io.BytesIO()
+    with zipfile.ZipFile(ending, "w") as script:
+        script.write(shell.with_suffix(".py"), "__main__.py")
+    with shell.open("ab") as file:
+        file.write(ending.getvalue())
+    return str(shell)
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.write_line(f"Under wine, in code page {ctypes.windll.kernel32.GetACP()}")
+
+
 subprocess.run = _run_anywhere
+if "CLAUDE_CODE_GIT_BASH_PATH" not in os.environ:  # pytest's workers inherit it
+    os.environ["CLAUDE_CODE_GIT_BASH_PATH"] = _make_shell()

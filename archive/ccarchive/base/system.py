@@ -185,6 +185,12 @@ def open_regular(path: str, follow: bool = True) -> io.BufferedReader:
     return io.BufferedReader(io.FileIO(descriptor), 1 << 18)
 
 
+def read_file(path: str) -> bytes:
+    """For a small file that others may be replacing, which Windows then refuses for a moment."""
+    with _patiently(lambda: open(path, "rb")) as file:
+        return file.read()
+
+
 def is_closed_pipe(error: OSError) -> bool:
     """Windows reports a write to a closed pipe as an invalid argument."""
     if sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None:
@@ -294,12 +300,28 @@ def edit_file(path: str, content: bytes) -> None:
 def remove(path: str) -> bool:
     """Delete a file. False if it was not there."""
     try:
-        if sys.platform == "win32":
+        if sys.platform == "win32" and not is_link(path):
             os.chmod(path, 0o600)  # git's files are read-only
         _patiently(lambda: os.unlink(path))
     except (FileNotFoundError, NotADirectoryError):
         return False
     return True
+
+
+def remove_tree(folder: str) -> None:
+    """Delete a folder, if it is there, and all in it. No link is followed."""
+    if os.path.lexists(folder) and (is_link(folder) or not os.path.isdir(folder)):
+        _patiently(lambda: os.unlink(folder))
+        return
+    for entry in listing(folder):
+        if entry.is_dir():
+            remove_tree(entry.path)
+        else:
+            remove(entry.path)
+    try:  # noqa: SIM105
+        _patiently(lambda: os.rmdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        pass
 
 
 def shell_word(word: str) -> str:

@@ -22,6 +22,7 @@ from ccarchive.base.errors import ArchiveError
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 _MOST = 4
+_KILLED = "A worker process was killed. Run the command again."
 
 
 class Workers:
@@ -41,7 +42,7 @@ class Workers:
 
     def __exit__(self, *exception: object) -> None:
         for process in self._processes:
-            with suppress(BrokenPipeError), process:
+            with suppress(OSError), process:
                 process.kill()
 
     def map(
@@ -60,7 +61,10 @@ class Workers:
                 finished.append((oldest, cast(Result, _receive(process))))
                 idle.append(process)
             process = idle.pop()
-            _send(cast(IO[bytes], process.stdin), (function, task))
+            try:
+                _send(cast(IO[bytes], process.stdin), (function, task))
+            except OSError:  # or it would be taken for a reader that has closed our output
+                raise ArchiveError(_KILLED) from None
             busy.append((task, process))
             yield from finished
         for task, process in busy:
@@ -76,7 +80,7 @@ def _receive(process: subprocess.Popen[bytes]) -> object:
     try:
         result, error = pickle.load(cast(IO[bytes], process.stdout))
     except (EOFError, pickle.UnpicklingError):
-        raise ArchiveError("A worker process was killed. Run the command again.") from None
+        raise ArchiveError(_KILLED) from None
     if error:
         raise error
     return result
@@ -84,7 +88,7 @@ def _receive(process: subprocess.Popen[bytes]) -> object:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
-    with suppress(EOFError, BrokenPipeError):
+    with suppress(EOFError, OSError):
         while True:
             function, task = pickle.load(sys.stdin.buffer)
             try:

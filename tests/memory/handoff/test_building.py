@@ -20,7 +20,7 @@ def texts(items):
 
 def test_it_cites_lines_across_compactions_and_passes_its_own_check(installed, session):
     source = installed.project / "parser.py"
-    source.write_text("pass\n")
+    source.write_bytes(b"pass\n")
     rule = session.turn("Never touch the billing database.")
     edit = session.tool("Write", {"file_path": str(source), "content": "pass\n"})
     session.tool("Write", {"file_path": str(installed.config / "settings.json"), "content": ""})

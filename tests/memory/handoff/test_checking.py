@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from ccarchive.memory import budget
 from ccarchive.memory.handoff import check, reading, wording
+from tests.support.platforms import SYMLINKS, WINDOWS, needs_symlinks
 
 SHA256 = hashlib.sha256(b"pass\n").hexdigest()
 TEST = {"command": "touch ran", "exitCode": 0, "checkedAt": "2027-01-31T14:05:00Z"}
@@ -24,7 +25,7 @@ WRITTEN = {
 
 @pytest.fixture
 def root(machine):
-    (machine.project / "a.py").write_text("pass\n")
+    (machine.project / "a.py").write_bytes(b"pass\n")
     return machine.project
 
 
@@ -50,7 +51,8 @@ def test_the_command_gives_each_verdict_and_runs_nothing(machine, root):
 
 
 def test_each_file_has_a_verdict_and_the_worst_counts(root):
-    os.mkfifo(root / "pipe")
+    if not WINDOWS:
+        os.mkfifo(root / "pipe")
     (root / "b.py").touch()
     more = [{"path": path, "sha256": SHA256} for path in ("b.py", "pipe")]
     result = checked(root, WRITTEN | {"files": more})
@@ -83,10 +85,14 @@ def test_a_missing_field_is_named(root, field):
     assert checked(root, {k: v for k, v in WRITTEN.items() if k != field}).error.field == field
 
 
-@pytest.mark.parametrize("path", ["../outside.py", "..\\outside.py", "link.py", "{outside}"])
+@pytest.mark.parametrize(
+    "path",
+    ["../outside.py", "..\\outside.py", pytest.param("link.py", marks=needs_symlinks), "{outside}"],
+)
 def test_nothing_outside_the_project_is_read(root, path):
     (outside := root.parent / "outside.py").write_text("pass\n")
-    (root / "link.py").symlink_to(outside)
+    if SYMLINKS:
+        (root / "link.py").symlink_to(outside)
     file = {"path": path.format(outside=outside), "sha256": SHA256}
     result = checked(root, WRITTEN | {"file": file})
     assert (result.verdict, result.error.field) == ("invalid-handoff", "file.path")

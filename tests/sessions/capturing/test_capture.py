@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from tests.support import faults
+from tests.support.platforms import SYMLINKS, WINDOWS, assert_mode
 
 
 def pairs(machine, name):
@@ -185,11 +186,13 @@ def test_side_files_come_back_and_nothing_else_goes_in(machine):
     beside, credentials = session.path.with_suffix(""), machine.config / ".credentials.json"
     for path in (credentials, machine.config / "plans" / "other.md", beside / "notes.txt"):
         path.write_text("swordfish")
-    (beside / "tool-results" / "link.txt").symlink_to(credentials)
-    (beside / "tool-results" / "folder").symlink_to(machine.config)
-    (machine.config / "plans" / "linked.md").symlink_to(credentials)
-    session.path.with_name("linked.jsonl").symlink_to(credentials)
-    os.mkfifo(beside / "tool-results" / "pipe")
+    if SYMLINKS:
+        (beside / "tool-results" / "link.txt").symlink_to(credentials)
+        (beside / "tool-results" / "folder").symlink_to(machine.config)
+        (machine.config / "plans" / "linked.md").symlink_to(credentials)
+        session.path.with_name("linked.jsonl").symlink_to(credentials)
+    if not WINDOWS:
+        os.mkfifo(beside / "tool-results" / "pipe")
     session.tool("Read", {"file_path": str(machine.config / "plans" / "linked.md")})
     machine.run("snapshot", "--all")
     wanted = {name: path.read_bytes() for name, path in files.items()}
@@ -197,7 +200,7 @@ def test_side_files_come_back_and_nothing_else_goes_in(machine):
     machine.run("restore", session.id, "-o", "out/copy.jsonl")
     folder = machine.project / "out" / "copy"
     assert {
-        str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()
+        p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()
     } == wanted
     assert not faults.holders(machine.home, "swordfish")
     assert pairs(machine, session.id) == []
@@ -236,7 +239,7 @@ def test_no_git_program_is_needed_and_the_home_is_private(machine):
     machine.home.mkdir(mode=0o755)
     for arguments in (["snapshot", session.path], ["verify"], ["restore"]):
         machine.run(*arguments, env={"PATH": ""}, umask=0)
-    assert machine.home.stat().st_mode & 0o777 == 0o700
+    assert_mode(machine.home, 0o700)
 
 
 def test_a_newer_format_is_refused_by_name(machine):

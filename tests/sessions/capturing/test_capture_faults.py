@@ -1,6 +1,5 @@
 import json
 import os
-import resource
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -108,6 +107,7 @@ def test_a_session_being_imported_holds_up_no_other(installed):
 
 
 def test_a_write_that_fails_halfway_loses_nothing(installed):
+    resource = pytest.importorskip("resource", reason="needs a limit on the size of files")
     session = installed.session()
     session.turn("small")
     installed.hook("PreCompact", session, trigger="manual")

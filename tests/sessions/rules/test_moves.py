@@ -8,6 +8,7 @@ import pytest
 from ccarchive.claude import folders
 from tests.sessions.rules.test_policy import repository, talk
 from tests.support.cleanup import archived, write
+from tests.support.platforms import needs_symlinks
 from tests.support.sessions import Session
 
 
@@ -58,6 +59,7 @@ def test_a_new_folder_is_not_taken_for_a_deleted_one(installed):
     assert listed(installed, new) == set()
 
 
+@needs_symlinks
 def test_a_link_left_behind_leads_to_the_sessions(installed):
     session = talk(installed)
     installed.run("snapshot", "--all")

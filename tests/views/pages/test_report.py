@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.pages import clipboard, is_in_view
+from tests.support.platforms import assert_mode
 
 RULE = "Never write to the billing database."
 LATER_RULE = "Always round amounts to whole cents."
@@ -30,7 +31,7 @@ def test_report_is_private_and_can_be_made_again(machine, session):
     for _ in range(2):
         path = machine.out("diff", session.path, "--html", "report.html").strip()
     assert path == str(machine.project / "report.html")
-    assert (machine.project / "report.html").stat().st_mode & 0o777 == 0o600
+    assert_mode(machine.project / "report.html", 0o600)
 
 
 @pytest.mark.parametrize("named_by", ["id", "path"])
