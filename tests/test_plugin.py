@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ccarchive.claude import hook_lines, wiring
-from ccarchive.hooks.start import NOTICE
+from ccarchive.hooks.notice import NOTICE
 from tests.support.machine import REPOSITORY
 
 PLUGIN = REPOSITORY / "hooks"

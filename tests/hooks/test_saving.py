@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from ccarchive.hooks.start import NOTICE
+from ccarchive.hooks.notice import NOTICE
 from tests.support.cleanup import write
 from tests.support.machine import in_shell
 from tests.support.platforms import needs_shell

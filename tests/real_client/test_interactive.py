@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from ccarchive.hooks.start import NOTICE
+from ccarchive.hooks.notice import NOTICE
 from tests.real_client.api import reply, tool
 from tests.real_client.lab import FULL, NEARLY_FULL, commands
 

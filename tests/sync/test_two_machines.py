@@ -13,7 +13,7 @@ import pytest
 
 from ccarchive import Archive
 from ccarchive.base import config, config_edit
-from ccarchive.sessions.rules import policy
+from ccarchive.sessions.rules import consent
 from ccarchive.store.objects import Objects
 from ccarchive.sync.exchange import sync
 from ccarchive.sync.keys import Key
@@ -55,7 +55,7 @@ class World:
         self.key = None
         for side in (0, 1):
             archive = self.use(side)
-            policy.cover(archive.home, policy.here("user"))
+            consent.cover(archive.home, consent.here("user"))
             sync(archive.home, archive.catch_up, str(self.url), self.key)
             self.key = str(self.machines[0].home / "sync.key")
             self.back_up(side)

@@ -18,7 +18,12 @@ _FIRST_PEEK, _PEEK = 1 << 14, 1 << 16
 _OVERLAP = 4096
 _LONGEST_LINE = 32 << 20
 _VALUE = re.compile(rb' ?"((?:[^"\\\n]{1,2000}+|\\.){1,500}+)"')
-_PLAN = rb'plans(?:/|\\\\)([^"/\\\s]{1,200}\.md)'
+# What names a shared file, and how the name of that file ends.
+_SHARED = (
+    (rb'"slug": ?"([^"\\]{1,200})"', ".md"),
+    (rb'plans(?:/|\\\\)([^"/\\\s]{1,200})\.md', ".md"),
+    (rb'"teamName": ?"([^"\\]{1,200})"', "/"),
+)
 _CONTROL = r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]"
 
 
@@ -60,14 +65,15 @@ def beginning(transcript: str) -> Beginning:
 
 
 def shared_names(transcript: str) -> set[str]:
-    """The plans and task lists that a transcript's last records name, as `side_files` takes them.
-    Capture finds them in the whole file, for which there is no time before the cleanup."""
+    """The plans and task lists that a transcript names, as `side_files` takes them."""
+    names: set[str] = set()
     with system.open_regular(reachable(transcript)) as file:
-        file.seek(max(os.fstat(file.fileno()).st_size - 4 * _PEEK, 0))
-        block = file.read()
-    names = {f"{slug}.md" for slug in _values("slug", block)}
-    names.update(f"{team}/" for team in _values("teamName", block))
-    names.update(name.decode(errors="replace") for name in re.findall(_PLAN, block))
+        block = b""
+        while more := file.read(1 << 20):
+            block = block[-_OVERLAP:] + more
+            for expression, ending in _SHARED:
+                for name in set(re.findall(expression, block)):
+                    names.add(name.decode(errors="replace") + ending)
     return names
 
 

@@ -121,6 +121,9 @@ class Survey:
     def has_side_files(self, session: str) -> bool:
         return session in self._owned or session in self._add_only
 
+    def has_any_side_files(self) -> bool:
+        return bool(self._owned or self._add_only)
+
     def side_statuses(self, session: str, shared: Iterable[str]) -> list[os.stat_result]:
         """Enough to tell whether any of a session's side files has changed."""
         pending = list(self._owned.get(session, ()))

@@ -6,15 +6,15 @@ from ccarchive.base.errors import ArchiveError, explain
 from ccarchive.base.home import Home
 from ccarchive.base.text import count
 from ccarchive.claude import folders
-from ccarchive.cli import here, output
+from ccarchive.cli import output
 from ccarchive.cli.output import note, say
 from ccarchive.hooks.call import in_background
-from ccarchive.sessions.capturing import live
-from ccarchive.sessions.rules import policy
+from ccarchive.sessions import catalog
+from ccarchive.sessions.rules import consent
 from ccarchive.sessions.rules.policy_file import Coverage
 from ccarchive.sessions.sweeping.sweep import Sweep
 
-_MANY = 20  # sessions or compactions, after which the first diff or search would be slow
+_MANY = 20  # sessions, after which the first search or forget would be slow
 
 
 @click.command("snapshot")
@@ -28,7 +28,7 @@ def command(files: tuple[str, ...], everything: bool) -> None:
     home = Home.find()
     failures = []
     if everything:
-        failures = import_history(home, policy.here("all"))
+        failures = import_history(home, consent.here("all"))
     elif not files:
         files = ("",)
     for name in files:
@@ -53,8 +53,10 @@ def import_history(home: Home, coverage: Coverage) -> list[str]:
         )
     elif not report.failures:
         say(f"Nothing new in {os.path.join(coverage.client, 'projects')}; {total} archived.")
-    if max(len(report.stored), report.compactions) >= _MANY:
+    if len(report.stored) >= _MANY:
         in_background(home, "tidy")
+    else:
+        _prepare_long_ones(home, report.stored)
     for status in ("excluded", "forgotten"):
         if report.skipped.get(status):
             note(f"Left out {count(report.skipped[status], status + ' session')}.")
@@ -66,7 +68,20 @@ def report_failures(failures: list[str]) -> None:
         raise ArchiveError("\n".join(dict.fromkeys(failures)))
 
 
+def _prepare_long_ones(home: Home, sessions: list[str]) -> None:
+    slow = []
+    for session in sessions:
+        if any(entry.is_slow_to_diff for entry in catalog.matching(home, session)):
+            slow.append(session)
+    if slow:
+        in_background(home, "tidy", *slow)
+
+
 def _snapshot(home: Home, name: str) -> None:
+    # Late: with nothing to import, `snapshot --all` takes a fifth less without these.
+    from ccarchive.cli import here
+    from ccarchive.sessions.capturing import live
+
     path = live.find(home, name or here.session(), here.project())
     outcome = live.archive(home, path, by_name=bool(name))
     session = folders.session_of(path)
@@ -77,5 +92,6 @@ def _snapshot(home: Home, name: str) -> None:
     elif outcome.compactions:
         found = count(outcome.compactions, "new compaction")
         say(f"{session}: stored {outcome.tip[:10]}, with {found}")
+        _prepare_long_ones(home, [session])
     else:
         say(f"{session}: stored {outcome.tip[:10]}")

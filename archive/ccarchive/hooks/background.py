@@ -28,8 +28,28 @@ _SETTLE = 0.3
 _FOREVER = float("inf")
 
 
-def run(
-    root: str, task: str, session: str = "", path: str = "", launch: str = "", *rest: str
+def run(root: str, task: str, *arguments: str) -> None:
+    home = Home(root)
+    if task in ("sweep", "tidy"):
+        _for_archive(home, task, list(arguments))
+    else:
+        _for_session(home, task, *arguments)
+
+
+def _for_archive(home: Home, task: str, sessions: list[str]) -> None:
+    """`tidy` is for the given sessions, or else for all."""
+    call = Call(home, "background", Payload({"hook_event_name": f"the background {task}"}))
+    with call.recording_failure():
+        if task == "sweep":
+            sessions = _sweep(home)
+        elif not sessions:
+            sessions = [entry.session for entry in catalog.load(home)]
+        _tidy(home, sessions)
+        _pack_if_due(home)
+
+
+def _for_session(
+    home: Home, task: str, session: str = "", path: str = "", launch: str = "", *rest: str
 ) -> None:
     fields = {
         "hook_event_name": f"the background {task}",
@@ -37,24 +57,24 @@ def run(
         "transcript_path": path,
         "cwd": launch,
     }
-    call = Call(Home(root), "background", Payload(fields))
+    call = Call(home, "background", Payload(fields))
     with call.recording_failure():
-        if task == "sweep":
-            _sweep(call.home)
-        elif task == "follow":
+        if task == "prepare":
+            _prepare_recall(home, session)
+            return
+        if task == "follow":
             _await_summary(rest[0], int(rest[1]))
             if _save(call, "after-compact") == "stored":
-                _prepare_diff(call.home, session)
+                _prepare_diff(home, session)
         elif task == "finish":
             _save(call, "session-end")
             _sync(call)
-        elif task == "tidy":
-            _tidy(call.home, [entry.session for entry in catalog.load(call.home)])
-        elif task == "prepare":
-            _prepare_recall(call.home, session)
-            return
-        if pack.is_due(call.home):
-            pack.run(call.home)
+        _pack_if_due(home)
+
+
+def _pack_if_due(home: Home) -> None:
+    if pack.is_due(home):
+        pack.run(home)
 
 
 def _save(call: Call, event: str) -> str:
@@ -90,7 +110,8 @@ def _await_summary(path: str, offset: int) -> None:
             time.sleep(0.03)
 
 
-def _sweep(home: Home) -> None:
+def _sweep(home: Home) -> list[str]:
+    """Returns the sessions that it stored."""
     stored = []
     with suppress(BusyError), home.lock("sweep", patience=0):
         forget.finish(home)
@@ -99,7 +120,7 @@ def _sweep(home: Home) -> None:
             health.failed(home, session, times.stamp(), "the sweep", reason)
         state.drop_abandoned(home)
         stored = report.stored
-    _tidy(home, stored)
+    return stored
 
 
 def _tidy(home: Home, imported: list[str]) -> None:

@@ -7,24 +7,23 @@ import os
 from ccarchive.base.text import count
 from ccarchive.claude import settings
 from ccarchive.hooks.call import Call
-from ccarchive.sessions.rules import policy
-from ccarchive.sessions.rules.policy import Policy
-from ccarchive.sessions.sweeping import rescue
+from ccarchive.sessions.rules import consent
+from ccarchive.sessions.sweeping import risk
 
 
 def at_start(call: Call) -> None:
     """The first start only announces the import, so that there is time to leave a project out."""
     if call.scope == "user" or (call.scope == "plugin" and not _plugin_is_local(call)):
-        covered = policy.here(call.scope)
+        covered = consent.here(call.scope)
         which = f"all in {os.path.join(covered.client, 'projects')}"
     elif call.project.root:
-        covered = policy.here(call.scope, call.project.root)
+        covered = consent.here(call.scope, call.project.root)
         which = f"those of {covered.project}"
     else:
         return
-    if not policy.cover(call.home, covered):
+    if not consent.cover(call.home, covered):
         try:
-            _hold(call, covered.client, rescue.SOON)
+            _hold(call, covered.client, risk.SOON)
         finally:
             call.in_background("sweep")
         return
@@ -34,14 +33,20 @@ def at_start(call: Call) -> None:
         "`ccarchive install --dry-run` lists their projects. "
         "To leave one out: `ccarchive config add exclude PATH`"
     )
-    held = _hold(call, covered.client, rescue.LATER)
+    held = _hold(call, covered.client, risk.LATER)
     if held:
         call.tell(f"until then, {count(held, 'old session')} cannot be lost to the cleanup.")
 
 
 def _hold(call: Call, client: str, margin: int) -> int:
-    limit = rescue.deadline(call.payload.launch, margin)
-    return rescue.hold(Policy(call.home, call.config), client, limit)
+    found = risk.Risk(call.home, client, risk.deadline(call.payload.launch, margin))
+    if not found.old and not found.maybe:
+        return 0
+    # Late: these would be a sixth of every start, and nothing is at risk in most.
+    from ccarchive.sessions.rules.policy import Policy
+    from ccarchive.sessions.sweeping import rescue
+
+    return rescue.hold(Policy(call.home, call.config), found)
 
 
 def _plugin_is_local(call: Call) -> bool:

@@ -4,15 +4,9 @@ from __future__ import annotations
 
 from ccarchive.base import health, times
 from ccarchive.base.errors import ArchiveError, explain
-from ccarchive.claude import folders
-from ccarchive.hooks import giving_back, importing, saving
+from ccarchive.hooks import giving_back, importing, notice
 from ccarchive.hooks.call import Call
-from ccarchive.sessions.rules.places import Place
-from ccarchive.sessions.rules.policy import Policy, Verdict
 from ccarchive.store import branches
-
-# With Claude Code's own prefix, this just fits one line of 80 columns.
-NOTICE = "Archived. See what was removed: ccarchive diff"
 
 
 def session_start(call: Call) -> None:
@@ -22,7 +16,7 @@ def session_start(call: Call) -> None:
     steps = []
     if call.payload.source == "compact":
         if speaks:
-            steps = [_report_compaction, giving_back.after_compaction]
+            steps = [notice.report_compaction, giving_back.after_compaction]
     else:
         steps = [importing.at_start]  # first, as it races the cleanup
         if speaks:
@@ -30,29 +24,6 @@ def session_start(call: Call) -> None:
     for step in steps:
         with call.recording_failure():
             step(call)
-
-
-def _report_compaction(call: Call) -> None:
-    """The notice says what capture did, and not what it should have done."""
-    payload = call.payload
-    reason = "The transcript is empty."
-    try:
-        if not folders.locate(payload.session, payload.transcript) and _is_kept_out(call):
-            return
-        status = saving.save_unless_done(call)
-    except Exception as error:  # whatever it is, the user must hear of it now
-        status, reason = "failed", explain(error)
-    if status in saving.ARCHIVED:
-        call.for_user.append(NOTICE)
-    elif status == "postponed":
-        call.tell("the archive is busy, so this compaction is being archived in the background.")
-    elif status not in (Verdict.EXCLUDED, Verdict.FORGOTTEN):
-        call.tell(f"this compaction was not archived. {reason} See `ccarchive doctor`.")
-
-
-def _is_kept_out(call: Call) -> bool:
-    place = Place(call.payload.session, call.project, call.payload.transcript)
-    return Policy(call.home, call.config).verdict(place).keeps_out
 
 
 def _report_trouble(call: Call) -> None:

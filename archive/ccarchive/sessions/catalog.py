@@ -7,53 +7,20 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from operator import attrgetter
-from typing import NamedTuple
 
 from ccarchive.base import cache
-from ccarchive.base.errors import AmbiguousError, DamagedError, NotFoundError
+from ccarchive.base.errors import AmbiguousError, NotFoundError
 from ccarchive.base.home import Home
-from ccarchive.base.projects import Project
 from ccarchive.base.text import shorten
+from ccarchive.sessions.entry import Entry as Entry
 from ccarchive.sessions.rules.moves import Moves
-from ccarchive.store import branches, snapshots
+from ccarchive.store import branches
 from ccarchive.store.branches import SESSIONS, Branch
-from ccarchive.store.manifest import MAIN
-from ccarchive.store.repository import Repository
 
 ADVICE = "`ccarchive log --all` lists the sessions, and `ccarchive snapshot --all` imports history."
 _KIND = "catalog"
 _UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}")
 _FEW = 8  # up to this many are quicker to read from the archive than all from the cache
-
-
-class Entry(NamedTuple):
-    """What one machine has archived of one session."""
-
-    stamp: str
-    origin: str
-    session: str
-    tip: str = ""
-    title: str = ""
-    place: tuple[str, str, str] = ("", "", "")
-    active: str = ""
-    size: int = 0
-    source: str = ""
-    plans: tuple[str, ...] = ()
-    marks: tuple[str, ...] = ()  # first messages and boundaries, which copies share
-    compactions: int = 0
-    damage: str = ""
-    foreign: bool = False  # it came by sync
-
-    @property
-    def branch(self) -> Branch:
-        return Branch(SESSIONS, self.origin, self.session)
-
-    @property
-    def project(self) -> Project:
-        return Project(*self.place)
-
-    def is_in(self, project: Project) -> bool:
-        return project.is_home_of(self.project, self.foreign)
 
 
 # A command loads the catalog to catch up, and again to answer.
@@ -62,41 +29,44 @@ _last_loaded: list[tuple[object, list[Entry]]] = []
 
 def load(home: Home) -> list[Entry]:
     """Most recently active first."""
-    repository = Repository(home)
+    branches.check_format(home.repository)
+    origin = branches.read_marker(home.repository, branches.ORIGIN_FILE)
     stamps = branches.stamps(home.repository, SESSIONS)
-    state = (home.repository, repository.origin, stamps)
+    state = (home.repository, origin, stamps)
     for known, entries in list(_last_loaded):
         if known == state:
             return _arranged(home, entries)
-    entries = _read(repository, stamps)
+    entries = _read(home, origin, stamps)
     if not any(entry.damage for entry in entries):
         _last_loaded[:] = [(state, entries)]
     return _arranged(home, entries)
 
 
-def _read(repository: Repository, stamps: dict[str, str]) -> list[Entry]:
-    home, origin = repository.home, repository.origin
-    entries, rows = {}, []
+def _read(home: Home, origin: str, stamps: dict[str, str]) -> list[Entry]:
+    cached = {}
     for name, entry in _cached(home):
         if stamps.get(name) == entry.stamp and entry.foreign == (entry.origin != origin):
-            entries[name] = entry
-    for name in stamps.keys() - entries.keys():
+            cached[name] = entry
+    missing = {}
+    for name in stamps.keys() - cached.keys():
         if branch := Branch.from_ref(f"refs/heads/{name}"):
-            entry = entries[name] = _describe(repository, branch, stamps[name])
-            if not entry.damage:
-                rows.append(cache.Row(entry.session, name, json.dumps(entry).encode()))
+            missing[branch] = stamps[name]
+    fresh, rows = _describe(home, missing), []
+    for entry in fresh:
+        if not entry.damage:
+            rows.append(cache.Row(entry.session, entry.branch.name, json.dumps(entry).encode()))
     if rows:
         cache.write(home, _KIND, rows, lambda: branches.stamps(home.repository, SESSIONS) == stamps)
-    return list(entries.values())
+    return [*cached.values(), *fresh]
 
 
 def with_prefix(home: Home, prefix: str) -> list[Entry]:
     """The part of the catalog whose session ids begin so."""
     if prefix:
+        branches.check_format(home.repository)
         found = branches.of_kind(home.repository, SESSIONS, prefix)
         if len(found) <= _FEW:
-            repository = Repository(home)
-            return _arranged(home, [_describe(repository, branch, "") for branch in found])
+            return _arranged(home, _describe(home, dict.fromkeys(found, "")))
     return [entry for entry in load(home) if entry.session.startswith(prefix)]
 
 
@@ -142,9 +112,8 @@ def _arranged(home: Home, entries: Iterable[Entry]) -> list[Entry]:
     """Most recently active first, each in the folder where its project lies now."""
     moves, found = Moves.load(home), []
     for entry in entries:
-        recorded = entry.project
-        now = moves.current(recorded, entry.active)
-        if now != recorded:
+        if moves.may_have_moved(entry.place[0]):
+            now = moves.current(entry.project, entry.active)
             entry = entry._replace(place=(now.root, now.remote, now.launch))
         found.append(entry)
     return sorted(found, key=attrgetter("active", "session"), reverse=True)
@@ -160,24 +129,10 @@ def _cached(home: Home) -> list[tuple[str, Entry]]:
         return []
 
 
-def _describe(repository: Repository, branch: Branch, stamp: str) -> Entry:
-    blank = Entry(stamp, branch.origin, branch.key, foreign=branch.origin != repository.origin)
-    try:
-        last = snapshots.latest(repository, branch)
-        if last is None:
-            return blank._replace(damage=f"{branch.ref} is missing")
-        manifest, project = last.manifest, last.manifest["project"]
-        own = [compaction for compaction in last.compactions if compaction["file"] == MAIN]
-        return blank._replace(
-            tip=last.id,
-            title=manifest["title"],
-            place=(project["root"], project["remote"], project["launch"]),
-            active=manifest["active"],
-            size=sum(file.state["bytes"] for file in last.files.values()),
-            source=manifest["source"],
-            plans=tuple(manifest["plans"]),
-            marks=(*manifest["roots"], *(compaction["uuid"] for compaction in own)),
-            compactions=len(own),
-        )
-    except DamagedError as error:
-        return blank._replace(damage=error.cause)
+def _describe(home: Home, stamps: dict[Branch, str]) -> list[Entry]:
+    if not stamps:
+        return []
+    # Late: the store's readers are an eighth of `log`, which mostly finds everything cached.
+    from ccarchive.sessions import describing
+
+    return describing.entries(home, stamps)

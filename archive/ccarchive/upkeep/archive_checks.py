@@ -16,31 +16,31 @@ from ccarchive.base.patterns import Pattern
 from ccarchive.base.state import SessionState
 from ccarchive.base.text import count
 from ccarchive.sessions.catalog import Entry
-from ccarchive.sessions.rules import forgotten, policy
+from ccarchive.sessions.rules import consent, unfinished
 from ccarchive.sessions.rules.places import Place
 from ccarchive.sessions.rules.policy import Policy, Verdict
-from ccarchive.sessions.sweeping import rescue
+from ccarchive.sessions.sweeping import risk
 from ccarchive.sessions.sweeping.due import Due
 from ccarchive.sessions.sweeping.sweep import Sweep
 from ccarchive.store import branches, snapshots
 from ccarchive.store.repository import Repository
-from ccarchive.upkeep import erasing, hook_checks, pack
+from ccarchive.upkeep import hook_checks, pack
 from ccarchive.upkeep.findings import MOST_OF_A_KIND, NOTE, OK, PROBLEM, Remark
 
 _IMPORT = "Run `ccarchive snapshot --all`."
 
 
 def examine(home: Home, folder: str) -> Iterator[Remark]:
-    sweep = Sweep(home, also=policy.here("all"), thorough=True)
+    sweep = Sweep(home, also=consent.here("all"), thorough=True)
     if os.path.isdir(home.root):
         health.probe(home)
     entries = sweep.entries
     yield OK, f"{_amount(home, entries)} in {home.root}"
     if sys.platform == "win32" and not Pattern("~").holds(home.root):
         yield NOTE, f"{home.root} is outside your profile, so check that only you can read it."
-    if forgotten.unfinished(home):
+    if unfinished.listed(home):
         yield PROBLEM, "A `forget` was interrupted. Run `ccarchive log` to finish it."
-    if erasing.is_unfinished(Repository(home)):
+    if _is_erasing(home):
         yield (
             PROBLEM,
             "An erasure was interrupted, so the archive may still hold the text. "
@@ -60,6 +60,14 @@ def examine(home: Home, folder: str) -> Iterator[Remark]:
         if sweep.policy.excludes(Place("", projects.around(folder), "")):
             yield NOTE, "This folder is excluded, so its sessions are not archived."
         yield from _waiting(home, sweep.due(), folder)
+
+
+def _is_erasing(home: Home) -> bool:
+    if not branches.names(home.repository, branches.ERASED):
+        return False
+    from ccarchive.upkeep import erasing  # late: few have erased, and it is a tenth of `doctor`
+
+    return erasing.is_unfinished(Repository(home))
 
 
 def _amount(home: Home, entries: list[Entry]) -> str:
@@ -89,7 +97,7 @@ def _waiting(home: Home, due: list[Due], folder: str) -> Iterator[Remark]:
         yield OK, "No session is waiting to be archived"
     agreed = Policy(home)
     covered = [d for d in new if d.place and agreed.verdict(d.place) is Verdict.COVERED]
-    limit = rescue.deadline(folder, rescue.SOON)
+    limit = risk.deadline(folder, risk.SOON)
     at_risk = [item for item in covered + behind if item.modified < limit and not item.held]
     if at_risk:
         amount = count(len(at_risk), "session")

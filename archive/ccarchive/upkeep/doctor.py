@@ -10,7 +10,7 @@ from ccarchive.base.errors import ArchiveError, explain
 from ccarchive.base.home import Home
 from ccarchive.base.text import count
 from ccarchive.claude import folders
-from ccarchive.sync import status
+from ccarchive.sync import files
 from ccarchive.upkeep import archive_checks, hook_checks
 from ccarchive.upkeep.findings import MOST_OF_A_KIND, NOTE, OK, PROBLEM, Remark
 
@@ -71,7 +71,11 @@ def _errors(home: Home, success: health.Event | None) -> Iterator[Remark]:
 
 
 def _sync(home: Home, folder: str) -> Iterator[Remark]:
-    found = status.load(home)
+    found = None
+    if files.url(home):
+        from ccarchive.sync import status  # late: few use it, and it is a twentieth of `doctor`
+
+        found = status.load(home)
     if found is None:
         if config.load(home)["sync.auto"]:
             yield PROBLEM, "sync.auto is on, but there is no remote. Run `ccarchive sync URL`."

@@ -71,14 +71,15 @@ def exclude_from_now(home: Home, added: list[str]) -> list[Effect]:
         with suppress(OSError):
             live.append(policy.places.of_transcript(path))
     archived = [policy.places.of_entry(entry) for entry in catalog.load(home)]
+    lies_under = policy.places.lies_under
     effects = []
     for pattern in map(Pattern, added):
-        matched = [place for place in live if policy.places.lies_under(place, pattern)]
+        matched = [place for place in live if lies_under(place, pattern, in_doubt=True)]
         is_folder = pattern.is_absolute and os.path.isdir(pattern.path)
         if is_folder:
             matched.append(Place("", projects.around(pattern.path), ""))
         for place in matched:
             policy.remember(place)
-        kept = {place.session for place in archived if policy.places.lies_under(place, pattern)}
+        kept = {place.session for place in archived if lies_under(place, pattern, in_doubt=False)}
         effects.append(Effect(pattern.typed, len(kept), bool(matched or kept)))
     return effects

@@ -15,10 +15,10 @@ from ccarchive.base.home import Home
 from ccarchive.claude import extensions, settings, wiring
 from ccarchive.claude.extensions import Changes
 from ccarchive.claude.settings import Settings
-from ccarchive.sessions.rules import policy
+from ccarchive.sessions.rules import consent
 from ccarchive.sessions.rules.policy import Policy
 from ccarchive.sessions.rules.policy_file import Coverage
-from ccarchive.sessions.sweeping import rescue
+from ccarchive.sessions.sweeping import rescue, risk
 from ccarchive.store.repository import Repository
 
 
@@ -45,12 +45,12 @@ def plan(home: Home, scope: str, folder: str) -> Plan:
     commands = extensions.for_install(os.path.dirname(own.path), scope)
     if scope == "user":
         _wire_user(home, own, current, archiving=True)
-        return Plan([own], policy.here(scope), folder, commands)
+        return Plan([own], consent.here(scope), folder, commands)
     flags = ""
     if scope == "local":
         flags = isolation()
     own.set_our_hooks(wiring.hooks(scope, wiring.ARCHIVING, home.root, flags))
-    coverage = policy.here(scope, projects.around(folder).root)
+    coverage = consent.here(scope, projects.around(folder).root)
     return Plan([own, rewired(home, current)], coverage, folder, commands)
 
 
@@ -63,9 +63,9 @@ def carry_out(home: Home, agreed: Plan) -> int:
     for file in agreed.files:
         file.save()
     extensions.apply(agreed.commands)
-    policy.cover(home, agreed.coverage, repair=True)
-    limit = rescue.deadline(agreed.folder, rescue.LATER)
-    return rescue.hold(Policy(home), agreed.coverage.client, limit)
+    consent.cover(home, agreed.coverage, repair=True)
+    limit = risk.deadline(agreed.folder, risk.LATER)
+    return rescue.hold(Policy(home), risk.Risk(home, agreed.coverage.client, limit))
 
 
 def rewired(home: Home, wanted: Config) -> Settings:
@@ -88,7 +88,7 @@ def uninstall(home: Home, scope: str, folder: str, dry_run: bool = False) -> Rem
     project = ""
     if scope != "user":
         project = projects.around(folder).root
-    policy.uncover(home, [policy.here(scope, project), policy.here("plugin", project)])
+    consent.uncover(home, [consent.here(scope, project), consent.here("plugin", project)])
     return Removal(own, commands, rescue.let_go_of_uncovered(home))
 
 

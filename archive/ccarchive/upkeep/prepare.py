@@ -9,9 +9,8 @@ from ccarchive.base.errors import ArchiveError
 from ccarchive.base.home import Home
 from ccarchive.search.index import Index
 from ccarchive.sessions import catalog, resolve
-from ccarchive.sessions.judging.chapters import Chapters
+from ccarchive.sessions.judging import changes
 
-_MANY_COMPACTIONS = 3
 _SLOW_TO_INDEX = 20_000_000
 
 
@@ -20,8 +19,8 @@ def run(home: Home, sessions: Collection[str]) -> None:
     wanted = set(sessions)
     entries = [entry for entry in catalog.load(home) if entry.session in wanted]
     for entry in entries:
-        if entry.compactions >= _MANY_COMPACTIONS:
+        if entry.is_slow_to_diff:
             with suppress(ArchiveError, MemoryError):
-                Chapters(home, resolve.thread(home, entry.session)).so_far()
+                changes.of_thread(home, resolve.thread(home, entry.session))
     if sum(entry.size for entry in entries) >= _SLOW_TO_INDEX:
         Index(home, entries).bring_up_to_date()

@@ -6,9 +6,9 @@ import pytest
 
 from ccarchive.base.home import Home
 from ccarchive.claude import wiring
-from ccarchive.sessions.rules import policy
+from ccarchive.sessions.rules import consent
 from ccarchive.sessions.rules.policy import Policy
-from ccarchive.sessions.sweeping import holding, rescue
+from ccarchive.sessions.sweeping import holding, rescue, risk
 from ccarchive.sessions.sweeping.sweep import Sweep
 from tests.support.cleanup import age, archived, clean_up, files_holding, old_session, write
 
@@ -124,7 +124,7 @@ def test_uninstall_lets_go_of_all_but_last_copies(machine):
 def home(machine, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(machine.config))
     made = Home(str(machine.home))
-    policy.cover(made, policy.here("user"))
+    consent.cover(made, consent.here("user"))
     return made
 
 
@@ -140,7 +140,9 @@ def test_where_no_link_reaches_the_home(machine, home, monkeypatch, links_work_i
     monkeypatch.setattr(os, "link", limited)
     session = old_session(machine, "MK_old")
     live = session.bytes
-    assert rescue.hold(Policy(home), str(machine.config), rescue.deadline("", 0)) == 1
+    assert (
+        rescue.hold(Policy(home), risk.Risk(home, str(machine.config), risk.deadline("", 0))) == 1
+    )
     (held,) = holding.listed(home)
     assert os.path.samefile(held.twin, session.path) == (links_work_in == "config")
     clean_up(machine)
@@ -151,7 +153,7 @@ def test_where_no_link_reaches_the_home(machine, home, monkeypatch, links_work_i
 
 def test_the_oldest_are_imported_first(machine, home):
     by_age = {days: old_session(machine, days=days).id for days in (3, 50, 20, 35)}
-    rescue.hold(Policy(home), str(machine.config), rescue.deadline("", 0))
+    rescue.hold(Policy(home), risk.Risk(home, str(machine.config), risk.deadline("", 0)))
     assert [due.session for due in Sweep(home).due()] == [by_age[d] for d in (50, 35, 20, 3)]
 
 

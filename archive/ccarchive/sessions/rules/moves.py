@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 
 from ccarchive.base import config, projects, system, times
 from ccarchive.base.errors import BadInputError
@@ -18,7 +19,8 @@ from ccarchive.sessions.rules.policy_file import Move, PolicyFile
 class Moves:
     def __init__(self, moves: list[Move]) -> None:
         self._moves = moves
-        self._followed: dict[str, str] = {}
+        self._through_links = cache(_through_links)
+        self.may_have_moved = cache(self._may_have_moved)
 
     @classmethod
     def load(cls, home: Home) -> Moves:
@@ -26,10 +28,7 @@ class Moves:
 
     def current(self, recorded: Project, when: str = "") -> Project:
         """Where a project is now that was recorded so at the time `when`."""
-        root = self.follow(recorded.root, when)
-        if root not in self._followed:
-            self._followed[root] = _through_links(root)
-        root = self._followed[root]
+        root = self._through_links(self.follow(recorded.root, when))
         if root == recorded.root:
             return recorded
         return recorded._replace(root=root)
@@ -40,6 +39,11 @@ class Moves:
             if _lies_in(folder, move.old) and (when <= move.time or not os.path.isdir(move.old)):
                 folder = move.new + folder[len(move.old) :]
         return folder
+
+    def _may_have_moved(self, root: str) -> bool:
+        """Asked once for each project, which spares the catalog a look at each session."""
+        is_listed = any(_lies_in(root, move.old) for move in self._moves)
+        return is_listed or self._through_links(root) != root
 
 
 def record(home: Home, old: str, new: str) -> None:

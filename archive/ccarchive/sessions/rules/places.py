@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from ccarchive.base import projects, system
+from ccarchive.base import digests, projects, system
 from ccarchive.base.patterns import Pattern
 from ccarchive.base.projects import Project
 from ccarchive.claude import folders, slugs
@@ -73,8 +72,10 @@ class Places:
                 return self._around(called[0])
         return None
 
-    def lies_under(self, place: Place, pattern: Pattern) -> bool:
-        """The one rule for `exclude` and for `forget --project`."""
+    def lies_under(self, place: Place, pattern: Pattern, in_doubt: bool) -> bool:
+        """The one rule for `exclude` and for `forget --project`. Where only the name that Claude
+        Code files it under ties a session to the pattern, and could stand for another folder too
+        (app/2 and app-2 share one), the answer is `in_doubt`."""
         launch = place.project.launch
         tied = [launch, *place.also]
         if self._known.worktrees:
@@ -83,9 +84,12 @@ class Places:
         if not self._is_slug_of(name, launch) and folders.config_of(place.source):
             # The transcript is filed under another folder than its records name.
             called = self._called(name)
-            if not called and slugs.may_lie_under(name, pattern):
+            if not called and any(slugs.names(name, form) for form in pattern.forms):
                 return True
-            tied += called + [self._around(folder).root for folder in called]
+            if not called and in_doubt and slugs.may_lie_under(name, pattern):
+                return True
+            if in_doubt or len(called) == 1:
+                tied += called + [self._around(folder).root for folder in called]
         tied = [self._where_now(folder, place.time) for folder in tied]
         return any(self._holds(pattern, folder) for folder in [place.project.root, *tied])
 
@@ -114,7 +118,7 @@ class Places:
 
 
 def worktree_key(launch: str) -> str:
-    return hashlib.sha256(os.fsencode(launch)).hexdigest()[:32]
+    return digests.of_text(launch, 32)
 
 
 def _worktrees_under(pattern: Pattern) -> list[Pattern]:

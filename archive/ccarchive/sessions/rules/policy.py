@@ -11,7 +11,7 @@ from ccarchive.base import config as configuration
 from ccarchive.base import projects
 from ccarchive.base.config import Config
 from ccarchive.base.errors import BadInputError
-from ccarchive.base.home import Home, client_folder
+from ccarchive.base.home import Home
 from ccarchive.base.patterns import Pattern
 from ccarchive.base.projects import Project
 from ccarchive.claude import folders
@@ -73,8 +73,9 @@ class Policy:
             raise BadInputError(f"Archiving is paused, as `exclude` cannot be read. {problem}")
         if self.problem and self._patterns:  # it knew which folders belong to what is excluded
             raise BadInputError(f"Archiving is paused. {self.problem}")
-        if any(self.places.lies_under(place, pattern) for pattern in self._patterns):
-            return True
+        for pattern in self._patterns:
+            if self.places.lies_under(place, pattern, in_doubt=True):
+                return True
         if self._patterns and self._was_renamed_since_excluded(place.project.root):
             return True
         remote = place.project.remote
@@ -161,25 +162,3 @@ class Policy:
             if agreed.is_home_of(place.project) or moved.is_home_of(place.project):
                 return True
         return False
-
-
-def here(scope: str, project: str = "") -> Coverage:
-    """One project, or all, in the folder of Claude Code that this process sees."""
-    return Coverage(scope, client_folder(), project)
-
-
-def cover(home: Home, coverage: Coverage, repair: bool = False) -> bool:
-    """True if it covers history that nothing covered before."""
-    if coverage in policy_file.load(home).coverage:
-        return False
-    with policy_file.editing(home, afresh_if_damaged=repair) as known:
-        before = [c.project for c in known.coverage if c.client == coverage.client]
-        if coverage not in known.coverage:
-            known.coverage.append(coverage)
-    return "" not in before and coverage.project not in before
-
-
-def uncover(home: Home, gone: list[Coverage]) -> None:
-    if set(gone) & set(policy_file.load(home).coverage):
-        with policy_file.editing(home) as known:
-            known.coverage = [coverage for coverage in known.coverage if coverage not in gone]

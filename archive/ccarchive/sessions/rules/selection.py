@@ -88,7 +88,7 @@ def _under(policy: Policy, pattern: Pattern, entries: list[Entry]) -> Selection:
     for entry in entries:
         place = places[entry.branch]
         at_home = any(project.is_home_of(place.project, entry.foreign) for project in held.values())
-        if at_home or policy.places.lies_under(place, pattern):
+        if at_home or policy.places.lies_under(place, pattern, in_doubt=False):
             chosen.append(entry)
     for entry in chosen:
         project = places[entry.branch].project

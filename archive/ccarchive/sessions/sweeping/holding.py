@@ -6,13 +6,12 @@ space, and whatever finds a session's files finds them in the mirror too.
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from ccarchive.base import system
+from ccarchive.base import digests, system
 from ccarchive.base.home import Home
 from ccarchive.base.long_paths import plain, reachable
 from ccarchive.claude import folders
@@ -59,7 +58,7 @@ def mirror_for(home: Home, client: str, sample: str) -> Mirror:
     for known in _mirrors(home):
         if known.client == client:
             return known
-    key = hashlib.sha256(os.fsencode(client + home.root)).hexdigest()[:12]
+    key = digests.of_text(client + home.root, 12)
     root = home.path(_FOLDER, key)
     beside = os.path.join(client, f"ccarchive-held-{key}")
     if not _can_link(sample, root) and _can_link(sample, beside):

@@ -3,66 +3,28 @@
 from __future__ import annotations
 
 import os
-import time
+from collections.abc import Callable
 from contextlib import suppress
 
-from ccarchive.base import system
 from ccarchive.base.errors import BadInputError
 from ccarchive.base.home import Home
-from ccarchive.base.long_paths import reachable
-from ccarchive.claude import folders, settings
+from ccarchive.claude import folders
 from ccarchive.sessions.rules.policy import Policy, Verdict
 from ccarchive.sessions.sweeping import holding
-from ccarchive.sessions.sweeping.swept import Swept
-
-DAY = 86400
-# How long before its deletion a file is held: when the import starts at once, and when it waits.
-SOON, LATER = 3600, 7 * DAY
+from ccarchive.sessions.sweeping.risk import Risk
 
 
-def deadline(launch: str, margin: int) -> float:
-    """A file last changed before this time will be deleted within `margin` seconds."""
-    return time.time() - settings.cleanup_days(launch) * DAY + margin
-
-
-def hold(policy: Policy, client: str, limit: float) -> int:
-    """Hold every covered session that has a file older than `limit`. Returns how many."""
-    survey = folders.Survey(client)
-    swept = Swept(policy)
-    archived = swept.transcript_marks()
-    shared = survey.shared_older_than(limit)
-    at_risk = []
-    for session, path in survey.transcripts:
-        with suppress(OSError):
-            status = os.stat(reachable(path))
-            oldest = status.st_mtime
-            mark = system.fingerprint(status)
-            if swept.was_passed_over(path, mark):
-                continue
-            if oldest >= limit and mark not in archived:
-                # Resuming a session renews its transcript, but not its other files.
-                oldest = _oldest(survey, session, path, shared)
-            if oldest < limit:
-                at_risk.append((oldest, path))
-    if not at_risk:
-        return 0
-    count = 0
-    failure = None
+def hold(policy: Policy, risk: Risk) -> int:
+    """Hold every covered session that has a file at risk. Returns how many."""
     with holding.lock(policy.home):
-        mirror = None
-        for _, path in sorted(at_risk):
-            try:
-                if _is_wanted(policy, path):
-                    mirror = mirror or holding.mirror_for(policy.home, client, path)
-                    _keep(mirror, path, shared)
-                    count += 1
-            except FileNotFoundError:
-                continue
-            except OSError as error:  # the others can still be saved
-                failure = error
-    if failure:
-        raise failure
-    return count
+        rescue = _Rescue(policy, risk)
+        # Finding a session's plans means reading all of it, so whatever is quick comes first.
+        rescue.each(risk.old, rescue.hold_own_files)
+        if risk.shared:
+            rescue.each(risk.old + risk.maybe, rescue.hold_shared_files)
+    if rescue.failure:
+        raise rescue.failure
+    return len(rescue.held)
 
 
 def let_go_of_excluded(home: Home) -> None:
@@ -93,26 +55,44 @@ def let_go_of_uncovered(home: Home) -> int:
     return last_copies
 
 
-def _oldest(survey: folders.Survey, session: str, path: str, shared: set[str]) -> float:
-    times = [float("inf")]
-    if shared and shared & folders.shared_names(path):
-        times.append(0)
-    if survey.has_side_files(session):
-        times += [os.lstat(side).st_mtime for side in folders.side_files(path).values()]
-    return min(times)
+class _Rescue:
+    def __init__(self, policy: Policy, risk: Risk) -> None:
+        self._policy, self._risk = policy, risk
+        self._mirror: holding.Mirror | None = None
+        self.held: set[str] = set()
+        self.failure: OSError | None = None
 
+    def each(self, transcripts: list[str], step: Callable[[str], None]) -> None:
+        for path in transcripts:
+            try:
+                if path in self.held or self._is_wanted(path):
+                    step(path)
+            except FileNotFoundError:
+                continue
+            except OSError as error:  # the others can still be saved
+                self.failure = error
 
-def _is_wanted(policy: Policy, path: str) -> bool:
-    try:
-        return policy.verdict(policy.places.of_transcript(path)) is Verdict.COVERED
-    except BadInputError:
-        return True  # archiving is paused; to hold is not yet to archive
+    def hold_own_files(self, path: str) -> None:
+        self._keep(path, set())
 
+    def hold_shared_files(self, path: str) -> None:
+        readable = path
+        if self._mirror:
+            readable = folders.readable(path, self._mirror.twin_of(path))
+        names = folders.shared_names(readable)
+        if names & self._risk.shared:
+            self._keep(path, names)
 
-def _keep(mirror: holding.Mirror, path: str, shared: set[str]) -> None:
-    mirror.keep(path)
-    names: set[str] = set()
-    if shared:
-        names = folders.shared_names(path)
-    for side in folders.side_files(path, names).values():
-        mirror.keep(side)
+    def _keep(self, path: str, shared: set[str]) -> None:
+        if self._mirror is None:
+            self._mirror = holding.mirror_for(self._policy.home, self._risk.client, path)
+        for file in [path, *folders.side_files(path, shared).values()]:
+            self._mirror.keep(file)
+        self.held.add(path)
+
+    def _is_wanted(self, path: str) -> bool:
+        policy = self._policy
+        try:
+            return policy.verdict(policy.places.of_transcript(path)) is Verdict.COVERED
+        except BadInputError:
+            return True  # archiving is paused; to hold is not yet to archive

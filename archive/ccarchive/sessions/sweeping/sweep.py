@@ -99,7 +99,7 @@ class Sweep:
                 self._found[entry.session] = [*copies, Found(entry.session, entry.source)]
             elif copies:
                 self._refiled.append(entry)
-        self._swept = Swept(self.policy)
+        self._swept = Swept(self.home, self.policy.basis())
 
     def _examine(self, to_capture: bool = False) -> Examination:
         by_session: dict[str, list[Entry]] = {}

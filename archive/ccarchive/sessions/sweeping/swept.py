@@ -7,32 +7,33 @@ No note names a session, so all fit in one row of the cache, which is quick to r
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from ccarchive.base import cache
-from ccarchive.sessions.rules.policy import Policy
+from ccarchive.base import cache, digests
+from ccarchive.base.home import Home
 from ccarchive.store import branches
 
 _KIND = "sweep"
 
 
 class Swept:
-    def __init__(self, policy: Policy) -> None:
-        self._home = policy.home
-        orders = branches.stamps(self._home.repository, branches.FORGOTTEN)
-        self._rules = _digest(f"{policy.basis()} {sorted(orders.items())}")
+    """`basis` stands for the rules, as `Policy.basis` gives it."""
+
+    def __init__(self, home: Home, basis: str = "") -> None:
+        self._home = home
+        orders = branches.stamps(home.repository, branches.FORGOTTEN)
+        self._basis = repr([basis, sorted(orders.items())])
         self._archived: dict[str, str] = {}  # the mark of a session's files, by its commit
         self._passed_over: dict[str, str] = {}  # that of a transcript, by a hash of its path
         self._has_changed = False
-        for row in cache.read(self._home, _KIND):
+        for row in cache.read(home, _KIND):
             with suppress(ValueError, TypeError, KeyError):
                 notes = json.loads(row.value)
                 self._archived = dict(notes["archived"])
-                if notes["rules"] == self._rules:
+                if basis and notes["passed_over"] and notes["rules"] == _digest(self._basis):
                     self._passed_over = dict(notes["passed_over"])
 
     def is_archived(self, tip: str, mark: str | None) -> bool:
@@ -61,7 +62,7 @@ class Swept:
     def save(self) -> None:
         if self._has_changed and os.path.isdir(self._home.root):
             notes = {
-                "rules": self._rules,
+                "rules": _digest(self._basis),
                 "archived": self._archived,
                 "passed_over": self._passed_over,
             }
@@ -75,4 +76,4 @@ class Swept:
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:20]
+    return digests.of_text(text, 20)
