@@ -82,10 +82,20 @@ def named(home: Home, name: str) -> list[Entry]:
     """One session, as each machine has it; this machine's first."""
     found = matching(home, name)
     if not name or not found:
-        raise NotFoundError(f"No archived session is called {name!r}. {ADVICE}")
+        raise NotFoundError(f"No archived session is called {name!r}. {advice(home)}")
     if len(candidates := described(found)) > 1:
         raise AmbiguousError(repr(name), candidates)
     return sorted(found, key=lambda entry: entry.foreign)
+
+
+def advice(home: Home) -> str:
+    """What to do when a session is not found."""
+    if _names(home):
+        return ADVICE
+    return (
+        "Nothing is archived yet. Run `ccarchive install`, "
+        "or import history with `ccarchive snapshot --all`."
+    )
 
 
 def described(entries: Iterable[Entry]) -> dict[str, str]:

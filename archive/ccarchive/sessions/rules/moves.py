@@ -60,6 +60,26 @@ def forget(home: Home, kept: Iterable[str]) -> None:
             known.witnesses = {r: found for r, found in known.witnesses.items() if r in needed}
 
 
+def forget_folder(home: Home, folder: str, kept: Iterable[str]) -> None:
+    """After all of a folder was forgotten, drop the moves that led there, and the names in them.
+    One stays if a kept project, an exclusion or an installation still depends on it."""
+    if not policy_file.load(home).moves:
+        return
+    forgotten, roots = Pattern(folder, literal=True), list(kept)
+    excluded = [Pattern(typed) for typed in config.load(home)["exclude"]]
+    with policy_file.editing(home) as known:
+        moves = Moves(known.moves)
+        roots += [moves.follow(coverage.project) for coverage in known.coverage]
+        roots += [pattern.path for pattern in excluded]
+        staying = []
+        for move in known.moves:
+            now = moves.follow(move.new, move.time)
+            is_excluded = any(pattern.holds(now) for pattern in excluded)
+            if not forgotten.holds(now) or is_excluded or any(_lies_in(r, now) for r in roots):
+                staying.append(move)
+        known.moves = staying
+
+
 def witness(home: Home, project: Project) -> None:
     """Note what will recognise this project's folder after a move."""
     found = _witness_of(project.root)
