@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ccarchive.base import system
 from ccarchive.base.errors import BadInputError
 from ccarchive.base.home import Home
 
@@ -67,8 +68,7 @@ def load(home: Home) -> Config:
 
 def read(home: Home) -> str:
     try:
-        with open(home.config, "rb") as file:
-            return file.read().decode("utf-8-sig")
+        return system.read_file(home.config).decode("utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
         return ""
 

@@ -139,7 +139,7 @@ def _log(home: Home, event: Event) -> None:
     log = home.path(LOG)
     with suppress(OSError):
         if os.path.exists(log) and os.path.getsize(log) > LOG_BYTES:
-            os.replace(log, log + ".1")
+            system.replace(log, log + ".1")
         line = text.one_line(f"{event.time} {event.event} {event.session} {event.reason}")
         with open(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as file:
             file.write(line.encode() + b"\n")

@@ -59,8 +59,7 @@ class Home:
     def load(self, name: str) -> Any:
         """A state or cache file; None if it is absent or unreadable."""
         try:
-            with open(self.path(name), "rb") as file:
-                return json.loads(file.read())
+            return json.loads(system.read_file(self.path(name)))
         except (OSError, ValueError):
             return None
 
@@ -73,13 +72,11 @@ class Home:
         """Delete the entries of one of the home's folders whose names match a regular expression,
         then the folder if that leaves it empty. The home may have been the user's own folder
         before, so no folder directly in it is ever deleted whole."""
-        import shutil  # not at the top: it would double the prompt hook's time
-
         for entry in system.listing(self.path(folder)):
             if not re.fullmatch(rf"{names}|\.ccarchive-[0-9a-f]{{12}}\.tmp", entry.name):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                shutil.rmtree(entry.path)
+                system.remove_tree(entry.path)
             else:
                 system.remove(entry.path)
         try:  # noqa: SIM105
@@ -94,8 +91,7 @@ class Home:
 
 def advertised() -> str | None:
     try:
-        with open(_pointer(), "rb") as file:
-            return os.fsdecode(file.read().strip())
+        return os.fsdecode(system.read_file(_pointer()).strip())
     except OSError:
         return None
 

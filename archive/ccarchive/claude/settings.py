@@ -87,8 +87,7 @@ class Settings:
     def __init__(self, path: str) -> None:
         self.path = path
         try:
-            with open(path, "rb") as file:
-                self._raw = file.read()
+            self._raw = system.read_file(path)
         except (FileNotFoundError, NotADirectoryError):
             self._raw = b""
         self.values = self._parse()

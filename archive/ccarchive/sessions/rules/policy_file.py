@@ -117,8 +117,7 @@ def _old_notes(home: Home) -> list[str]:
 
 def _read(home: Home, name: str) -> Any:
     try:
-        with open(home.path(name), "rb") as file:
-            return json.loads(file.read())
+        return json.loads(system.read_file(home.path(name)))
     except (FileNotFoundError, NotADirectoryError):
         return None
 

@@ -127,10 +127,7 @@ def _notes(home: Home) -> Iterator[tuple[str, Mirror]]:
 
 
 def _remove(home: Home, mirror: Mirror) -> None:
-    import shutil  # late: 3 ms of every start and command, which seldom hold anything
-
-    with suppress(FileNotFoundError):
-        shutil.rmtree(reachable(mirror.root, always=True))
+    system.remove_tree(reachable(mirror.root, always=True))
     for note, known in list(_notes(home)):
         if known == mirror:
             system.remove(note)
