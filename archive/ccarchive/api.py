@@ -17,10 +17,9 @@ from ccarchive.base.errors import BadInputError, NotFoundError
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
 from ccarchive.sessions import catalog
-from ccarchive.sessions.rules import forgotten
+from ccarchive.sessions.rules import unfinished
 from ccarchive.sessions.session import Session
 from ccarchive.sessions.sweeping.sweep import Progress, Report, Sweep
-from ccarchive.store.repository import Repository
 
 if TYPE_CHECKING:
     from ccarchive.recovery.files.history import Files
@@ -59,7 +58,7 @@ class Archive:
         self, project: Folder | Project | None = None, name: str = "", progress: Progress = iter
     ) -> Report:
         """Archive what the live transcripts have gained: all, a project's, or a named session's."""
-        if forgotten.unfinished(self.home):
+        if unfinished.listed(self.home):
             from ccarchive.upkeep import forget
 
             forget.finish(self.home)
@@ -85,7 +84,7 @@ class Archive:
         found = [session for session in found if not session.id.startswith("agent-")] or found
         if not found:
             root = _around(project).root
-            raise NotFoundError(f"No session of {root} is archived. {catalog.ADVICE}")
+            raise NotFoundError(f"No session of {root} is archived. {catalog.advice(self.home)}")
         if compacted:
             found = [session for session in found if session.compaction_count] or found
         return found[0]
@@ -250,6 +249,7 @@ class Archive:
     def pin(self, text: str, project: Folder | Project, session: str = "") -> Pin:
         """Have words go back to the model after every compaction, in a project or one session."""
         from ccarchive.sessions import pins
+        from ccarchive.store.repository import Repository
 
         return pins.add(Repository(self.home), text, _around(project), session)
 

@@ -28,6 +28,7 @@ class Bench:
     def __init__(self, work, options):
         self.inputs = Inputs(work, options.corpus, options.scale)
         self.report, self.by_cpu = Report(), options.cpu
+        self.release = options.release
         self.work, self.scratch = work, work
         self.columns, self.failures = {}, 0
 
@@ -66,6 +67,7 @@ def _options():
     parser.add_argument("--corpus", type=Path, default=SHARED / "corpus", help="*.jsonl.zst files")
     parser.add_argument("--scale", type=float, default=1, help="shrink large inputs, as with 0.05")
     parser.add_argument("--cpu", action="store_true", help="report CPU time, for a busy machine")
+    parser.add_argument("--release", type=Path, help="the ccarchive program of version 0.1.0")
     options = parser.parse_args()
     unknown = set(options.sections) - set(SECTIONS)
     if unknown:

@@ -47,7 +47,10 @@ def run(bench):
         if "diff" in what:
             rival = rendered and rendered.seconds
             report.target(f"{what} / claude-code-log, {sizes[1]}", quick.seconds, rival, "≤", 0.2)
-    rows.append(["`diff` with no cache", cost(uncached_diff(long)), cost(uncached_diff(short))])
+    slow, quick = uncached_diff(long), uncached_diff(short)
+    rows.append(["`diff` with no cache", cost(slow), cost(quick)])
+    what = f"First `diff` before any background work, {' / '.join(sizes)}"
+    report.target(what, slow.seconds, quick.seconds, "≤", 3)
     report.table("Reading a session", ["Command", *sizes], rows)
 
 

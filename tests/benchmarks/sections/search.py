@@ -9,7 +9,6 @@ from tests.benchmarks.report import cost, size
 from tests.benchmarks.rig import Rig, bytes_under, in_turns
 
 _IMPORT = "import ccarchive; ccarchive.Archive.open().catch_up()"
-_INDEXING_IN_0_1 = 61  # seconds, on the machine that docs/benchmarks.md describes
 _QUERIES = {
     "a rare word": RARE_WORD,
     "a common word": "error",
@@ -30,8 +29,8 @@ def run(bench):
         ["import", cost(imported), ""],
         ["first search, which builds the index", cost(indexed), ""],
     ]
-    what = f"Building the search index of {size(raw)} / version 0.1.0's recorded time"
-    report.target(what, indexed.seconds, _INDEXING_IN_0_1 * bench.inputs.scale, "≤", 0.5)
+    what = f"Building the search index of {size(raw)} / version 0.1.0"
+    report.target(what, indexed.seconds, _indexing_by_release(bench, rig), "≤", 0.5)
     if not rig.json("search", "--all", RARE_WORD):
         raise LookupError("the planted word was not found")
     for label, word in _QUERIES.items():
@@ -46,3 +45,11 @@ def run(bench):
     index = (rig.home / "cache" / "search.sqlite").stat().st_size
     report.target("Index / raw bytes", index, raw, "≤", 0.15, size)
     report.table(f"Searching {size(raw)}", ["", "ccarchive", "rg"], rows)
+
+
+def _indexing_by_release(bench, rig):
+    if not bench.release:
+        return None
+    home = f"CCARCHIVE_HOME={rig.root / 'archive of the release'}"
+    rig.time("env", home, bench.release, "snapshot", "--all")
+    return rig.time("env", home, bench.release, "search", "--all", "x").seconds
