@@ -15,7 +15,7 @@ from ccarchive.recovery import restore
 from ccarchive.sessions.snapshot import Snapshot
 
 
-@click.command("restore")
+@click.command("restore", short_help="Resume from before a compaction, or bring back a file.")
 @click.argument("snapshot", required=False, shell_complete=complete.snapshots)
 @click.option("-o", "--output", "target", metavar="PATH", help="Where to write; - for stdout.")
 @click.option("--resume", is_flag=True, help="Make a new session that goes on from there.")
@@ -122,9 +122,12 @@ def _extract(
 
 
 def _described(archive: Archive, snapshot: Snapshot) -> str:
-    event = f"{snapshot.event} {snapshot.compaction or ''}".strip()
     label = archive.label(snapshot.session, snapshot.agent)
-    return f"{label} at {event}, {times.friendly(snapshot.time)}"
+    when = times.friendly(snapshot.time)
+    if not snapshot.compaction:
+        return f"{label} as of {when}"
+    side = {"pre-compact": "before", "post-compact": "after"}.get(snapshot.event, "at")
+    return f"{label} {side} compaction {snapshot.compaction} ({when})"
 
 
 def _decisions(archive: Archive, name: str, target: str | None, force: bool) -> None:

@@ -74,7 +74,10 @@ def resume(
     note(f"Made a new session from {source}.")
     if thread.newest().tip.id != snapshot.id:
         original = archive.label(snapshot.session)
-        note(f"The original is untouched; for its latest state, restore {original}@now")
+        note(
+            "The original is untouched. To go on from its end instead: "
+            f"ccarchive restore {original}@now --resume"
+        )
     note("To go on, run:")
     say(made.command)
     launch = snapshot.project.launch

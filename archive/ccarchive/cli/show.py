@@ -18,7 +18,7 @@ from ccarchive.views.terminal import argument
 
 _LINES = r"L?(?P<first>\d{0,12})(?:(?P<dash>-|:|–|\.\.)L?(?P<last>\d{0,12}))?"
 _SIDE_FILE_ROWS = 50  # in each passage, so that the line numbers stay in sight
-_NOTHING = "There are no messages there. Leave out the filters to read the whole session."
+_NOTHING = "There are no messages there. With no option, `show` reads the whole session."
 
 
 class Part(NamedTuple):

@@ -85,8 +85,15 @@ def _of_transcript(piece: Piece) -> Prepared:
         messages=[message for record in records for message in _messages(record)],
         tools={call.id: call.tool for record in records for call in record.calls},
         answered=[result.call for record in records for result in record.results],
-        removed=[_identity(record, part) for record in removed for part in ("", "words")],
+        removed=list(_identities(removed)),
     )
+
+
+def _identities(records: Iterable[Record]) -> Iterator[int]:
+    for record in records:
+        yield _identity(record, "")
+        if record.said:
+            yield _identity(record, "words")
 
 
 def _messages(record: Record) -> Iterator[Message]:

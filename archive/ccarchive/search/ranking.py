@@ -18,14 +18,16 @@ from ccarchive.search.index import Index
 from ccarchive.search.query import Hit, Query
 from ccarchive.sessions.catalog import Entry
 
-_WEIGHTS = {"user": 3.0, "summary": 3.0, "assistant": 1.0}
+_WEIGHTS = {"user": 8.0, "summary": 8.0, "assistant": 1.0}
 _OTHER_WEIGHT, _TITLE_WEIGHT = 0.15, 10.0
-_SATURATION = 8.0
+_SATURATION = 5.0
 _LENGTH_EFFECT = 0.5
+_PARAGRAPH = 300  # characters
 _COUNT = """
-SELECT branch, kind, json_group_array(messages.id)
+SELECT branch, kind, ifnull(length(own_words), length) / :paragraph AS size,
+    json_group_array(messages.id)
 FROM messages JOIN threads ON thread = threads.id
-WHERE messages.id IN ({matching}) AND {condition} GROUP BY branch, kind
+WHERE messages.id IN ({matching}) AND {condition} GROUP BY branch, kind, size
 """
 
 
@@ -101,8 +103,8 @@ def _presence(
 ) -> _Presence:
     weight: dict[int, float] = defaultdict(float)
     messages: dict[int, dict[int, float]] = defaultdict(dict)
-    for branch, kind, ids in _holding(database, set(lengths), query, word):
-        each = _WEIGHTS.get(kind, _OTHER_WEIGHT) / lengths[branch]
+    for branch, worth, ids in _holding(database, set(lengths), query, word):
+        each = worth / lengths[branch]
         weight[branch] += each * len(ids)
         messages[branch] |= dict.fromkeys(ids, each)
     is_filtered = query.filter.condition != "1"
@@ -115,17 +117,21 @@ def _presence(
 
 def _holding(
     database: sqlite3.Connection, branches: set[int], query: Query, word: str
-) -> Iterator[tuple[int, str, list[int]]]:
-    """For each branch and kind, the messages that hold a word."""
+) -> Iterator[tuple[int, float, list[int]]]:
+    """The messages that hold a word, in groups with their branch and what each is worth.
+
+    A long message is worth less: it holds many words that it is not about.
+    """
     expression, wanted = tokens.expression([word]), query.filter
     if not expression:
         return
-    values = {**wanted.values, "expression": expression}
+    values = {**wanted.values, "expression": expression, "paragraph": _PARAGRAPH}
     for volume in databases.volumes(database):
         select = _COUNT.format(matching=databases.matching(volume), condition=wanted.condition)
-        for branch, kind, ids in database.execute(select, values):
+        for branch, kind, paragraphs, ids in database.execute(select, values):
             if branch in branches:
-                yield branch, kind, json.loads(ids)
+                worth = _WEIGHTS.get(kind, _OTHER_WEIGHT) / math.sqrt(paragraphs + 1)
+                yield branch, worth, json.loads(ids)
 
 
 def _together(first: _Presence, second: _Presence) -> dict[int, float]:

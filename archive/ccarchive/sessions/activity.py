@@ -35,6 +35,8 @@ def of_session(session: Session, since: str, until: str) -> Iterator[Activity]:
             first = reading.first_line_from(segments, since)
         if until:
             last = reading.last_line_by(segments, until)
+        if last is not None and last < first:
+            continue
         for record in transcript.messages(first, last):
             moment = times.local(record.time)
             if moment and since <= times.stamp_of(moment) <= (until or "9"):

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
 from ccarchive.sessions.threads import ArchivedThread
-from ccarchive.sessions.transcript import Transcript
 from ccarchive.store.manifest import agent_of
+
+if TYPE_CHECKING:
+    from ccarchive.sessions.transcript import Transcript
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Snapshot:
 
     @property
     def transcript(self) -> Transcript:
-        return Transcript(self.home, self.thread)
+        return self._transcript_of(self.thread)
 
     @property
     def lineage(self) -> tuple[Snapshot, ...]:
@@ -78,7 +81,7 @@ class Snapshot:
             return ()
         tip = self.thread.tip
         files = [file for file in tip.side_files if agent_of(file)]
-        return tuple(Transcript(self.home, ArchivedThread(tip, file)) for file in files)
+        return tuple(self._transcript_of(ArchivedThread(tip, file)) for file in files)
 
     @property
     def altered(self) -> bool:
@@ -100,3 +103,9 @@ class Snapshot:
         if self.is_joined:
             return self.thread.read_with_history()
         return self.thread.read()
+
+    def _transcript_of(self, thread: ArchivedThread) -> Transcript:
+        # The readers take 5 ms to import, and extracting a snapshot needs none of them.
+        from ccarchive.sessions.transcript import Transcript
+
+        return Transcript(self.home, thread)

@@ -5,7 +5,6 @@ This is the working half of the library's `Transcript`, for the code that needs 
 
 from __future__ import annotations
 
-import mmap
 import os
 from collections.abc import Iterator
 from functools import cached_property, partial
@@ -230,12 +229,7 @@ class FileThread(Thread):
         for entry in system.listing(os.path.dirname(os.path.abspath(self.path))):
             if entry.name.endswith(".jsonl") and folders.session_of(entry.name) != self.session:
                 try:
-                    with (
-                        system.open_regular(entry.path) as file,
-                        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
-                    ):
-                        mentions = content.find(uuid.encode()) >= 0
-                    if mentions:
+                    if _mentions(entry.path, uuid.encode()):
                         yield FileThread(entry.path)
                 except (OSError, ValueError, BadInputError):
                     continue
@@ -256,6 +250,16 @@ class FileThread(Thread):
             while start < end and (chunk := file.read(min(end - start, 1 << 20))):
                 start += len(chunk)
                 yield chunk
+
+
+def _mentions(path: str, word: bytes) -> bool:
+    tail = b""
+    with system.open_regular(path) as file:
+        while block := file.read(1 << 20):
+            if word in block or word in tail + block[: len(word)]:
+                return True
+            tail = block[-len(word) :]
+    return False
 
 
 def _require_lines(path: str, first_line: bytes) -> None:

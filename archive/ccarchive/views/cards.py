@@ -17,6 +17,15 @@ _LONGEST_WAIT = 200  # cards between the halves of a pair
 _SURELY_MARKDOWN = re.compile(r"^(```|#{2,4} |\| ?:?-{3})", re.MULTILINE)
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})")
 
+_SUMMARY_OPENING = r"(?s)\AThis session is being continued.{0,1000}?\nSummary:\n(?=.*\S)"
+_CAVEAT = r"<local-command-caveat>[^<]*</local-command-caveat>"
+_COMMAND_MESSAGE = r"(?:<command-message>[^<]*</command-message>\s*)?"
+_COMMAND = (
+    rf"(?s){_COMMAND_MESSAGE}<command-name>(?P<name>[^<]*)</command-name>\s*{_COMMAND_MESSAGE}"
+    r"(?:<command-args>(?P<arguments>.*)</command-args>)?"
+)
+_COMMAND_OUTPUT = r"(?s)<local-command-stdout>(.*)</local-command-stdout>"
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -172,8 +181,26 @@ def _speech(record: Record) -> list[Card]:
         found.append(Card(line, time, "attachment", "Pasted", record.pasted))
     if record.calls and record.prose:
         found.append(Card(line, time, "assistant", labels.KINDS["assistant"], record.prose))
-    if not (found or record.calls or record.results) and record.text.strip():
-        found.append(Card(line, time, record.kind, labels.speaker(record), record.text))
+    if not (found or record.calls or record.results):
+        text = _without_boilerplate(record)
+        if text.strip():
+            found.append(Card(line, time, record.kind, labels.speaker(record), text))
     if found and record.images:
         found[0] = replace(found[0], images=record.images)
     return found
+
+
+def _without_boilerplate(record: Record) -> str:
+    """A slash command as it was typed, its output bare, and a summary from its first words."""
+    text = record.text
+    if record.kind == "summary":
+        return re.sub(_SUMMARY_OPENING, "", text)
+    if record.kind != "system":
+        return text
+    if re.fullmatch(_CAVEAT, text):
+        return ""
+    if command := re.fullmatch(_COMMAND, text):
+        return f"{command['name']} {command['arguments'] or ''}".strip()
+    if printed := re.fullmatch(_COMMAND_OUTPUT, text):
+        return printed[1]
+    return text

@@ -33,7 +33,9 @@ def _session(activity: Activity, label: str, columns: int) -> Iterator[str]:
     title = shorten(listings.title(activity.session), max(columns - width(label) - 17, 10))
     yield f"  {paint(hours, 'dim')}  {paint(label, 'yellow')}  {title}"
     room = columns - len(_INDENT)
-    place = " · ".join([activity.session.project.name, *activity.branches])
+    # Claude Code records "HEAD" where there is no branch, or no repository at all.
+    branches = [branch for branch in activity.branches if branch != "HEAD"]
+    place = " · ".join([activity.session.project.name, *branches])
     yield _INDENT + paint(shorten(place, room), "dim")
     telling = [text for text in activity.asked if not titles.is_vague(text)] or list(activity.asked)
     for text in telling[:_MOST_REQUESTS]:

@@ -157,7 +157,14 @@ def _patch_lines(version: Version) -> Iterator[str]:
     for hunk in version.patch:
         old, new = patches.count([hunk], " ", "-"), patches.count([hunk], " ", "+")
         if hunk.old_start or hunk.new_start:
-            yield f"@@ -{hunk.old_start},{old} +{hunk.new_start},{new} @@"
+            yield f"@@ -{_range(hunk.old_start, old)} +{_range(hunk.new_start, new)} @@"
         else:
             yield "@@ somewhere in the file @@"
         yield from hunk.lines
+
+
+def _range(start: int, lines: int) -> str:
+    """A unified diff names an empty range by the line before it."""
+    if not lines:
+        return f"{max(start - 1, 0)},0"
+    return f"{start},{lines}"

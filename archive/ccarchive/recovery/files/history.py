@@ -71,14 +71,6 @@ class Files:
         disk.save()
         return sorted(found, key=lambda file: (file.time, file.path), reverse=True)
 
-    def changed_by(self, session: str) -> list[str]:
-        """Only the names, which costs no look at the archive or the disk."""
-        names: set[str] = set()
-        for one, summary in self._index.summaries.items():
-            if one.id == session:
-                names.update(self.name(self._path(one, recorded)) for recorded in summary.changed)
-        return sorted(names)
-
     def find(self, typed: str, folder: str) -> list[str]:
         """By a path, an ending or a glob. Files that were only read count if no other does."""
         name = ""
