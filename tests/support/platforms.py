@@ -24,6 +24,7 @@ def _has_symlinks():
 SYMLINKS = _has_symlinks()
 
 posix_only = pytest.mark.skipif(WINDOWS, reason="needs POSIX file modes, signals or limits")
+windows_only = pytest.mark.skipif(not WINDOWS, reason="is about Windows")
 needs_shell = pytest.mark.skipif(not SHELL, reason="needs sh")
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs a git that ccarchive can run")
 needs_symlinks = pytest.mark.skipif(not SYMLINKS, reason="needs symbolic links")

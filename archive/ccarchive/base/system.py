@@ -35,9 +35,9 @@ if sys.platform == "win32":
 
         if os.path.isdir(path) or (not follow and is_link(path)):
             raise OSError(0, "Not a regular file", path)
-        return _patiently(lambda: windows.open_shared(path))
+        return patiently(lambda: windows.open_shared(path))
 
-    def _patiently(action: Callable[[], Result]) -> Result:
+    def patiently(action: Callable[[], Result]) -> Result:
         """Windows refuses to touch a file while another process, such as a scanner, has it open."""
         deadline, pause = time.monotonic() + _PATIENCE, 0.001
         while True:
@@ -76,7 +76,7 @@ else:
             flags |= os.O_NOFOLLOW
         return os.open(path, flags)
 
-    def _patiently(action: Callable[[], Result]) -> Result:
+    def patiently(action: Callable[[], Result]) -> Result:
         return action()
 
     def shows_colour(descriptor: int) -> bool:
@@ -187,7 +187,7 @@ def open_regular(path: str, follow: bool = True) -> io.BufferedReader:
 
 def read_file(path: str) -> bytes:
     """For a small file that others may be replacing, which Windows then refuses for a moment."""
-    with _patiently(lambda: open(path, "rb")) as file:
+    with patiently(lambda: open(path, "rb")) as file:
         return file.read()
 
 
@@ -276,7 +276,7 @@ def write_file(
 
 
 def replace(source: str, target: str) -> None:
-    _patiently(lambda: os.replace(source, target))
+    patiently(lambda: os.replace(source, target))
 
 
 def make_private_folders(folder: str) -> None:
@@ -302,7 +302,7 @@ def remove(path: str) -> bool:
     try:
         if sys.platform == "win32" and not is_link(path):
             os.chmod(path, 0o600)  # git's files are read-only
-        _patiently(lambda: os.unlink(path))
+        patiently(lambda: os.unlink(path))
     except (FileNotFoundError, NotADirectoryError):
         return False
     return True
@@ -311,7 +311,7 @@ def remove(path: str) -> bool:
 def remove_tree(folder: str) -> None:
     """Delete a folder, if it is there, and all in it. No link is followed."""
     if os.path.lexists(folder) and (is_link(folder) or not os.path.isdir(folder)):
-        _patiently(lambda: os.unlink(folder))
+        patiently(lambda: os.unlink(folder))
         return
     for entry in listing(folder):
         if entry.is_dir():
@@ -319,7 +319,7 @@ def remove_tree(folder: str) -> None:
         else:
             remove(entry.path)
     try:  # noqa: SIM105
-        _patiently(lambda: os.rmdir(folder))
+        patiently(lambda: os.rmdir(folder))
     except (FileNotFoundError, NotADirectoryError):
         pass
 
