@@ -131,7 +131,9 @@ def _load(home: Home) -> dict[str, Event]:
     events = {}
     for key, row in rows.items():
         with suppress(TypeError):
-            events[key] = Event(**row)
+            event = Event(**row)
+            if all(isinstance(field, str) for field in event):
+                events[key] = event
     return events
 
 

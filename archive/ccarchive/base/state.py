@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 
 from ccarchive.base import system
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 FOLDER = "state/sessions"
+_NAME = r"[0-9a-f]{8}-[0-9a-f-]{27}\.json"  # the home may hold files of the user's own
 _PATIENCE = 5.0
 _LIFETIME = 30 * 86400
 
@@ -67,7 +69,7 @@ def drop_abandoned(home: Home) -> None:
     """A session that crashed never ended, and so never removed its file."""
     for entry in system.listing(home.path(FOLDER)):
         try:
-            if entry.name.endswith(".json") and entry.stat().st_mtime < time.time() - _LIFETIME:
+            if re.fullmatch(_NAME, entry.name) and entry.stat().st_mtime < time.time() - _LIFETIME:
                 system.remove(entry.path)
         except FileNotFoundError:
             continue

@@ -95,3 +95,8 @@ def _snapshot(home: Home, name: str) -> None:
         _prepare_long_ones(home, [session])
     else:
         say(f"{session}: stored {outcome.tip[:10]}")
+        if not folders.beginning(path).first_uuid:
+            note(
+                f"{path} holds no Claude Code messages, so only `restore` can read it. "
+                "A transcript has a JSON record on each line."
+            )

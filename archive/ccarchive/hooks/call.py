@@ -81,11 +81,11 @@ class Call:
     def began_empty(self) -> bool:
         return bool(self.notes.get("started:startup") or self.notes.get("started:clear"))
 
-    def _is_twins(self, start: list[Any] | None) -> bool:
-        if not start:
-            return False
-        scope, when = start
-        return bool(scope != self.scope and abs(time.time() - when) < _TWIN_SECONDS)
+    def _is_twins(self, start: object) -> bool:
+        match start:
+            case [str(scope), float(when)]:
+                return scope != self.scope and abs(time.time() - when) < _TWIN_SECONDS
+        return False
 
     def in_background(self, *task: str) -> None:
         in_background(self.home, *task)

@@ -15,6 +15,7 @@ from ccarchive.base.home import Home
 from ccarchive.base.patterns import Pattern
 from ccarchive.base.state import SessionState
 from ccarchive.base.text import count
+from ccarchive.claude import folders
 from ccarchive.sessions.catalog import Entry
 from ccarchive.sessions.rules import consent, unfinished
 from ccarchive.sessions.rules.places import Place
@@ -73,7 +74,7 @@ def _is_erasing(home: Home) -> bool:
 def _amount(home: Home, entries: list[Entry]) -> str:
     sessions = {entry.session: entry for entry in entries}
     if not sessions:
-        return "Nothing is archived yet"
+        return "The archive, still empty, is"
     raw = sum(entry.size for entry in sessions.values())
     stored = pack.disk_use(home).archive
     sizes = f"{humanize.naturalsize(raw)} stored in {humanize.naturalsize(stored)}"
@@ -97,8 +98,7 @@ def _waiting(home: Home, due: list[Due], folder: str) -> Iterator[Remark]:
         yield OK, "No session is waiting to be archived"
     agreed = Policy(home)
     covered = [d for d in new if d.place and agreed.verdict(d.place) is Verdict.COVERED]
-    limit = risk.deadline(folder, risk.SOON)
-    at_risk = [item for item in covered + behind if item.modified < limit and not item.held]
+    at_risk = _at_risk(covered + behind, folder)
     if at_risk:
         amount = count(len(at_risk), "session")
         yield (
@@ -109,10 +109,22 @@ def _waiting(home: Home, due: list[Due], folder: str) -> Iterator[Remark]:
 
 
 def _lags(repository: Repository, item: Due) -> bool:
-    with suppress(DamagedError):
+    """Whether the transcript, or any other file of the session, is not archived at its size."""
+    with suppress(DamagedError, FileNotFoundError):
         last = snapshots.latest(repository, repository.own(branches.SESSIONS, item.session))
-        return last is None or last.manifest["transcript"]["bytes"] != item.size
-    return False  # reported as damage
+        if last is None or last.main.state["bytes"] != item.size:
+            return True
+        for name, path in folders.side_files(item.path, last.manifest["plans"], item.held).items():
+            stored = last.file(name)
+            if stored is None or stored.state["bytes"] != os.path.getsize(path):
+                return True
+    return False  # damage is reported as such
+
+
+def _at_risk(waiting: list[Due], folder: str) -> list[Due]:
+    limit = risk.deadline(folder, risk.SOON)
+    unheld = [item for item in waiting if not item.held]
+    return [item for item in unheld if min(item.modified, risk.oldest_side_file(item.path)) < limit]
 
 
 def _without_hooks(home: Home, unarchived: list[Due], folder: str) -> Iterator[Remark]:

@@ -58,12 +58,18 @@ def installed_in(files: dict[str, Settings]) -> list[str]:
 
 
 def obstacles(folder: str, adding: str = "") -> Iterator[Remark]:
-    """What keeps Claude Code from running hooks that are installed, or that are being added."""
+    """What keeps hooks that are installed, or that are being added, from running or archiving."""
     files = files_by_scope(folder)
     for file in files.values():
         if file.values.get("disableAllHooks"):
             yield PROBLEM, f"disableAllHooks is set in {file.path}, so no hook runs. Remove it."
     yield from _managed()
+    if settings.cleanup_days(folder) == 0:
+        yield (
+            PROBLEM,
+            "cleanupPeriodDays is 0 in Claude Code's settings. Older versions then write no "
+            "transcript, so nothing can be archived, and newer ones reject it. Use 1 or more.",
+        )
     active = {scope for scope in [*installed_in(files), adding] if scope not in ("", _PLUGIN)}
     active.update(scope for scope, file in files.items() if settings.enables_plugin(file.values))
     if active != {"project"}:

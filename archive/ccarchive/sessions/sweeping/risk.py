@@ -43,7 +43,7 @@ class Risk:
                     if system.fingerprint(status) in archived:
                         continue
                     # Resuming a session renews its transcript, but not its other files.
-                    oldest = _oldest_side_file(path)
+                    oldest = oldest_side_file(path)
                 if oldest < limit:
                     old.append((oldest, path))
                 elif self.shared:
@@ -57,7 +57,7 @@ def _archived_marks(home: Home) -> set[str]:
     return Swept(home).transcript_marks()
 
 
-def _oldest_side_file(transcript: str) -> float:
+def oldest_side_file(transcript: str) -> float:
     times = [float("inf")]
     for path in folders.side_files(transcript).values():
         with suppress(FileNotFoundError):
