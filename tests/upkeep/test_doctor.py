@@ -27,7 +27,7 @@ def test_a_working_installation(installed):
     session = installed.session()
     session.turn("hello " * 50_000)
     installed.hook("PreCompact", session, trigger="manual")
-    found = findings(installed)
+    found = findings(installed, env={"USERPROFILE": str(installed.root)})  # which holds the home
     assert set(found.values()) == {"ok"}
     assert level_of(found, "Last success today") == level_of(found, "% saved") == "ok"
 

@@ -1,5 +1,7 @@
 import os
 import string
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,18 @@ from tests.support.machine import Machine
 from tests.support.platforms import windows_only
 
 pytestmark = windows_only
+
+# Neither wine nor a Windows with long paths switched on has the limit.
+WITH_THE_LIMIT = r"""
+import runpy, sys
+def limit(event, arguments):
+    if event in ("open", "os.scandir", "os.mkdir", "os.rename", "os.remove", "os.link"):
+        for path in arguments[:2]:
+            if isinstance(path, str) and len(path) >= 260 and not path.startswith("\\\\?\\"):
+                raise FileNotFoundError(2, "Too long", path)
+sys.addaudithook(limit)
+runpy.run_module("ccarchive", run_name="__main__")
+"""
 
 
 @pytest.fixture
@@ -59,10 +73,11 @@ def test_an_exclusion_as_git_bash_spells_it(installed, session):
 def test_a_side_file_past_260_characters_is_archived_and_restored(machine, session):
     name = "n" * 240 + ".txt"
     write(Path(reachable(str(session.path.with_suffix("") / "tool-results" / name))), "long")
-    machine.run("snapshot", "--all")
-    _, side_file = machine.json("restore", session.id, "-o", "copy.jsonl")["files"]
-    assert side_file == str(machine.project / "copy" / "tool-results" / name)
-    assert Path(reachable(side_file)).read_bytes() == b"long"
+    for arguments in (["snapshot", "--all"], ["restore", session.id, "-o", "copy.jsonl"]):
+        line = [sys.executable, "-P", "-c", WITH_THE_LIMIT, *arguments]
+        subprocess.run(line, cwd=machine.project, env=machine.env, check=True, timeout=120)
+    restored = machine.project / "copy" / "tool-results" / name
+    assert Path(reachable(str(restored))).read_bytes() == b"long"
 
 
 def test_text_and_names_outside_the_code_page(tmp_path):

@@ -11,6 +11,7 @@ import time
 import unicodedata
 
 from ccarchive.base.errors import BusyError
+from ccarchive.base.long_paths import reachable
 
 TYPE_CHECKING = False  # importing typing would be a third of the prompt hook's time
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ if sys.platform == "win32":
     def _open_to_read(path: str, follow: bool) -> int:
         from ccarchive.base import windows
 
+        path = reachable(path)
         if os.path.isdir(path) or (not follow and is_link(path)):
             raise OSError(0, "Not a regular file", path)
         return patiently(lambda: windows.open_shared(path))
@@ -187,7 +189,7 @@ def open_regular(path: str, follow: bool = True) -> io.BufferedReader:
 
 def read_file(path: str) -> bytes:
     """For a small file that others may be replacing, which Windows then refuses for a moment."""
-    with patiently(lambda: open(path, "rb")) as file:
+    with patiently(lambda: open(reachable(path), "rb")) as file:
         return file.read()
 
 
@@ -257,7 +259,7 @@ def write_file(
 ) -> None:
     """Replace `path` atomically: it has all of the new bytes or none."""
     folder = staging or os.path.dirname(path)
-    temporary = os.path.join(folder, f".ccarchive-{os.urandom(6).hex()}.tmp")
+    temporary = reachable(os.path.join(folder, f".ccarchive-{os.urandom(6).hex()}.tmp"))
     try:
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
         with open(os.open(temporary, flags, 0o600), "wb") as file:
@@ -276,15 +278,15 @@ def write_file(
 
 
 def replace(source: str, target: str) -> None:
-    patiently(lambda: os.replace(source, target))
+    patiently(lambda: os.replace(reachable(source), reachable(target)))
 
 
 def make_private_folders(folder: str) -> None:
     """Unlike os.makedirs, gives the mode to every folder that it makes."""
-    if not os.path.isdir(folder):
+    if not os.path.isdir(reachable(folder)):
         if os.path.dirname(folder) not in ("", folder):
             make_private_folders(os.path.dirname(folder))
-        os.makedirs(folder, 0o700, exist_ok=True)
+        os.makedirs(reachable(folder), 0o700, exist_ok=True)
 
 
 def edit_file(path: str, content: bytes) -> None:
@@ -299,6 +301,7 @@ def edit_file(path: str, content: bytes) -> None:
 
 def remove(path: str) -> bool:
     """Delete a file. False if it was not there."""
+    path = reachable(path)
     try:
         if sys.platform == "win32" and not is_link(path):
             os.chmod(path, 0o600)  # git's files are read-only
@@ -310,6 +313,7 @@ def remove(path: str) -> bool:
 
 def remove_tree(folder: str) -> None:
     """Delete a folder, if it is there, and all in it. No link is followed."""
+    folder = reachable(folder, always=True)
     if os.path.lexists(folder) and (is_link(folder) or not os.path.isdir(folder)):
         patiently(lambda: os.unlink(folder))
         return
