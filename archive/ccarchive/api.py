@@ -244,7 +244,12 @@ class Archive:
         """The project's pins and one session's; with no session, those of all its sessions."""
         from ccarchive.sessions import pins
 
-        return pins.in_view(self.home, _around(project), session)
+        found = pins.in_view(self.home, _around(project), session)
+        if not pins.may_inherit(self.home, session):
+            return found
+        from ccarchive.memory import recall
+
+        return recall.inherited_pins(self.home, session) + found
 
     def pin(self, text: str, project: Folder | Project, session: str = "") -> Pin:
         """Have words go back to the model after every compaction, in a project or one session."""
@@ -257,7 +262,7 @@ class Archive:
         """By the pin's id, or by its text."""
         from ccarchive.sessions import pins
 
-        return pins.remove(self.home, name, _around(project), session)
+        return pins.remove(self.home, name, _around(project), self.pins(project, session))
 
     def shortener(self) -> Callable[[str], str]:
         """Gives a session's id as the commands show it: eight characters if they are enough."""

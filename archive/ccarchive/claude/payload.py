@@ -43,6 +43,14 @@ class Payload:
         return 0
 
     @property
+    def skill(self) -> str:
+        """The name of the skill that the model is about to start, if it is."""
+        given = self._fields.get("tool_input")
+        if self._text("tool_name") != "Skill" or not isinstance(given, dict):
+            return ""
+        return str(given.get("skill", ""))
+
+    @property
     def last_call(self) -> str:
         """The id of the last tool call of a batch."""
         calls = _objects(self._fields.get("tool_calls"))

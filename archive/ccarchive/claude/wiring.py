@@ -16,11 +16,13 @@ ARCHIVING = {
     "PostCompact": 30,
     "SessionEnd": 30,
     "UserPromptExpansion": 60,
+    "PreToolUse": 10,
 }
-# With these, other subagents and other slash commands do not even start a process.
+# With these, other subagents, slash commands and tools do not even start a process.
 _MATCHERS = {
     "SubagentStop": "^$",  # the agent that writes a summary has no type
     "UserPromptExpansion": "^ccarchive:(diff|pin)$",
+    "PreToolUse": "^Skill$",
 }
 _FEATURE_TIMEOUT = 20
 

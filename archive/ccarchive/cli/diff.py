@@ -17,7 +17,7 @@ _HOW_TO_GET_MORE = (
 )
 
 
-@click.command("diff")
+@click.command("diff", short_help="Show what a compaction removed, and what it may have lost.")
 @click.argument(
     "targets",
     nargs=-1,

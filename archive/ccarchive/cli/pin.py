@@ -43,6 +43,8 @@ def command(
         removing = " ".join([removing, *words])
     if removing == "" and len(words) < 2:
         raise click.UsageError("Say which pin to remove; `ccarchive pin list` shows their ids.")
+    if session and (removing or listing or not words):
+        archive = here.archive(name=session)  # a pin that a handoff brought is in its transcript
     if removing is not None:
         pin = archive.unpin(removing, project, session)
         _report(pin, f"Removed: {one_line(pin.text)}", as_json)

@@ -73,10 +73,7 @@ def spoken_in(chapters: Sequence[Chapter]) -> list[Spoken]:
         for said, reading in zip(chapter.digest.said, chapter.digest.readings, strict=True):
             key = (said.uuid or said.time, said.text, "")
             if said.route == "answer":
-                key = (
-                    said.uuid or said.time,
-                    said.text,
-                    said.asked,
-                )  # one dialog may ask several questions
+                # One dialog may ask several questions.
+                key = (said.uuid or said.time, said.text, said.asked)
             found.setdefault(key, Spoken(said, reading, index))
     return list(found.values())

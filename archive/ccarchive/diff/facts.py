@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ccarchive.transcript.lines import items, mapping, string
 from ccarchive.transcript.records import Call, Record, Result
@@ -12,6 +12,7 @@ from ccarchive.transcript.records import Call, Record, Result
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _SHELLS = ("Bash", "PowerShell")
 _URL = r"https?://[^\s<>\"'`)\]\u3000-\u303f\uff00-\uffef]{4,500}"
+_QUOTED = r"""'[^'\n]*'|"[^"\n]*["]"""
 _TEST_RUNNER = (
     r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+|(?:uvx?|poetry|pdm|hatch|pipenv) (?:run )?|npx |bunx |time "
     r"|timeout \S+ |bundle exec |\S*python[\d.]* -m )*(?:\S*/)?"
@@ -47,14 +48,6 @@ class Work(NamedTuple):
     edited: list[Fact]
     tests: list[Command]
     tasks: list[TaskEvent]
-
-    @classmethod
-    def from_json(cls, row: Any) -> Work:
-        return cls(
-            [Fact(*f) for f in row[0]],
-            [Command(*c) for c in row[1]],
-            [TaskEvent(*t) for t in row[2]],
-        )
 
 
 class Facts(NamedTuple):
@@ -92,9 +85,14 @@ def facts_in(
 
 def work_in(messages: Sequence[Record]) -> Work:
     done = list(exchanges(messages))
-    tests = [command for command in _commands(done) if re.search(_TEST_RUNNER, command.text[:2000])]
+    tests = [command for command in _commands(done) if _runs_tests(command.text[:2000])]
     tasks = [event for exchange in done for event in _task_events(*exchange)]
     return Work(_paths(done, _EDITORS), tests, tasks)
+
+
+def _runs_tests(command: str) -> bool:
+    """A runner's name in quotes is only text, as in grep -E "jest|vitest"."""
+    return bool(re.search(_TEST_RUNNER, re.sub(_QUOTED, "''", command)))
 
 
 def open_tasks(events: Iterable[TaskEvent]) -> list[Fact]:

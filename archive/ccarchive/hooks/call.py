@@ -28,6 +28,7 @@ class Call:
         self.for_user: list[str] = []
         self.for_model: list[str] = []
         self.refusal = self.failure = ""
+        self.allows_tool = False
         self._config: config.Config | None = None
 
     @property
@@ -52,6 +53,9 @@ class Call:
     def reply(self) -> dict[str, Any]:
         if self.refusal:
             return {"decision": "block", "reason": self.refusal}
+        if self.allows_tool:
+            allowed = {"hookEventName": self.payload.event, "permissionDecision": "allow"}
+            return {"hookSpecificOutput": allowed}
         reply: dict[str, Any] = {}
         if self.for_user:
             from ccarchive.base.text import harmless

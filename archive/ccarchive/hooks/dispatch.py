@@ -19,6 +19,7 @@ _HANDLERS = {
     "PostCompact": ("saving", "post_compact"),
     "SessionEnd": ("saving", "session_end"),
     "UserPromptExpansion": ("slash", "answer"),
+    "PreToolUse": ("skill", "allow_recall"),
     "UserPromptSubmit": ("turn", "prompt"),
     "PostToolBatch": ("turn", "watch_context"),
     "Stop": ("turn", "watch_context"),

@@ -10,6 +10,7 @@ from ccarchive.base.text import count, shorten
 from ccarchive.memory import budget, earlier_words, pinned, received
 from ccarchive.memory.earlier_words import Ranked
 from ccarchive.sessions import pins, resolve
+from ccarchive.sessions.pins import Pin
 from ccarchive.store.repository import Repository
 from ccarchive.transcript import given_back
 
@@ -37,6 +38,12 @@ def words_for(home: Home, session: str, summary: str | None) -> list[Ranked]:
     chapters = earlier_words.history(home, thread)
     inherited = received.by(home, thread, chapters).words
     return earlier_words.ranked(thread, chapters, inherited, summary)
+
+
+def inherited_pins(home: Home, session: str) -> list[Pin]:
+    thread = resolve.thread(home, session)
+    words = received.by(home, thread, earlier_words.history(home, thread)).words
+    return received.as_pins(home, words, session)
 
 
 def compose(pin_texts: list[str], words: list[Ranked]) -> Recalled:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ccarchive.base import times
 from ccarchive.base.errors import AmbiguousError, BadInputError, NotFoundError
@@ -79,7 +79,7 @@ def in_view(home: Home, project: Project, session: str) -> list[Pin]:
 
 def of_key(repository: Repository, key: str) -> list[Pin]:
     found = documents.from_every_origin(repository, PINS, key)
-    removed = {pin for document in found for pin in document["removed"]}
+    removed = _removed(found)
     pins = [Pin.from_row(row, key) for document in found for row in document["pins"]]
     return [pin for pin in pins if pin.id not in removed]
 
@@ -100,9 +100,33 @@ def add(repository: Repository, text: str, project: Project, session: str = "") 
     return pin
 
 
-def remove(home: Home, name: str, project: Project, session: str) -> Pin:
-    """By its id, or by its text."""
-    repository, listed = Repository(home), in_view(home, project, session)
+def may_inherit(home: Home, session: str) -> bool:
+    """A quick look, which spares reading the session where no handoff was ever made."""
+    if not session or not branches.stamps(home.repository, branches.HANDOFFS):
+        return False
+    return bool(branches.with_key(home.repository, branches.SESSIONS, session))
+
+
+def inherited(repository: Repository, texts: list[str], session: str) -> list[Pin]:
+    """Texts that a handoff brought, as pins of that session, unless they were removed there."""
+    if not texts:
+        return []
+    removed = _removed(documents.from_every_origin(repository, PINS, session))
+    found = []
+    for text in texts:
+        identifier = hashlib.sha256(encodable(text).encode()).hexdigest()[:6]
+        if identifier not in removed:
+            found.append(Pin(identifier, text, "", session))
+    return found
+
+
+def _removed(found: list[dict[str, Any]]) -> set[str]:
+    return {pin for document in found for pin in document["removed"]}
+
+
+def remove(home: Home, name: str, project: Project, listed: list[Pin]) -> Pin:
+    """One of those listed, by its id or by its text."""
+    repository = Repository(home)
     found = [pin for pin in listed if name in (pin.id, pin.text)]
     found = found or [pin for pin in listed if name and pin.id.startswith(name)]
     if not found:

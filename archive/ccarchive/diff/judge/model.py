@@ -18,7 +18,7 @@ from ccarchive.diff.judge.wording import Features, Ngrams
 FOLDER = os.path.dirname(__file__)
 NAMED_FILE, NGRAM_FILE = "weights.json", "weights.bin"
 NGRAM_UNIT = 1 / 256  # weights.bin has one signed byte for each bucket, in this unit
-_LOGIC = 2  # raise it when the same transcript and data files would give another result
+_LOGIC = 3  # raise it when the same transcript and data files would give another result
 
 
 class Thresholds(NamedTuple):

@@ -18,7 +18,7 @@ from ccarchive.sessions.judging.memo import Memo
 from ccarchive.sessions.threads import ArchivedThread
 from ccarchive.transcript.records import Record
 
-_VERSION = 1  # raise it when `_from_transcript` would come out differently
+_VERSION = 2  # raise it when `_from_transcript` would come out differently
 _MOST_TESTS = 10
 _MOST_FINDINGS = 5
 

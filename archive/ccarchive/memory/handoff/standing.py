@@ -25,7 +25,9 @@ _NEXT_STEP = re.compile(
     r"|次は|次に|次のステップ|残りの|下一步|接下来|다음 단계"
     r"|prochaines? étapes?|pr[óo]ximos? pass?os?|siguientes? pasos?|nächster? schritt"
 )
-_PROMISE = re.compile(r"I(?:'ll|’ll| will) (?!keep|remember|never|always|not)")
+_PROMISE = re.compile(
+    r"I(?:'ll|’ll| will) (?!keep|remember|never|always|not|update you|let you|wait)"
+)
 
 
 class Turn(NamedTuple):
@@ -50,6 +52,7 @@ def turns_in(messages: Sequence[Record]) -> list[Turn]:
 
 
 def summarised_goal(summary: Item | None) -> Item | None:
+    """Whole, as a goal that changed in the session stands at the end."""
     return _from_summary(summary, sections.INTENT)
 
 
@@ -147,7 +150,7 @@ def _from_summary(summary: Item | None, section: str) -> Item | None:
     text = sections.text_of(summary.text, section)
     if not text:
         return None
-    return Item(_opening(text), summary.line, by=SUMMARY)
+    return Item(text, summary.line, by=SUMMARY)
 
 
 def _is_request(said: Said, enough: int) -> bool:

@@ -12,7 +12,7 @@ from ccarchive.base.text import count
 from ccarchive.memory import budget
 from ccarchive.memory.handoff import sections
 from ccarchive.memory.handoff.check import VALID, Result
-from ccarchive.memory.handoff.form import Handoff, Item, Test
+from ccarchive.memory.handoff.form import SUMMARY, Handoff, Item, Test
 from ccarchive.transcript import given_back
 from ccarchive.transcript.given_back import GOAL, HANDOFF, Given
 
@@ -22,7 +22,8 @@ _WORDS = (
     "History, not a task list: what the user said there, oldest first. Do not redo old requests. "
     "Keep to the rules and choices, unless later words say otherwise."
 )
-_BRIEF, _SHORT, _LONG = 400, 800, 1_600
+_BRIEF, _SHORT, _GOAL, _LONG = 400, 800, 1_200, 1_600
+_PIPE = r"(?<!\|)\|(?!\|)"
 _FEW, _MANY = 3, 12
 
 
@@ -40,6 +41,8 @@ class Entry(NamedTuple):
     text: str
 
 
+# The sections that say what was left to do, and how many later reports make each too old to send.
+_OUTDATED_AFTER = {sections.CURRENT_WORK: 1, sections.PENDING_TASKS: 3, sections.FILES: 3}
 _SECTIONS = {
     "": Need.HIGH,
     sections.CURRENT_WORK: Need.HIGH,
@@ -83,7 +86,10 @@ def test_line(test: Test) -> str:
     if test.line:
         when += f", line {test.line}"
     command = _cut(test.command, 200)
-    return f"Earlier test run, not repeated ({when}): {command} exited {test.exit_code}"
+    outcome = f"exited {test.exit_code}"
+    if re.search(_PIPE, test.command) and "pipefail" not in test.command:
+        outcome += ", but that is the pipe's status and may not be the tests'"
+    return f"Earlier test run, not repeated ({when}): {command} {outcome}"
 
 
 def _entries(handoff: Handoff, result: Result) -> list[Entry]:
@@ -93,7 +99,7 @@ def _entries(handoff: Handoff, result: Result) -> list[Entry]:
     checked = f"{len(altered)} of {count(len(result.files), 'file')} changed or missing"
     among_words = {item.text for item in handoff.decisions}
     pins = [f"Pinned: {pin}" for pin in handoff.pins if pin not in among_words]
-    findings = [_labelled("Claude found", item) for item in handoff.findings]
+    findings = [_labelled("Claude found at the time", item) for item in handoff.findings]
     entries = _standing(handoff)
     entries += _tiered(pins, len(pins), Need.ESSENTIAL)
     entries += _words(handoff)
@@ -101,7 +107,7 @@ def _entries(handoff: Handoff, result: Result) -> list[Entry]:
     entries += _summary(handoff)
     if handoff.plan:
         entries.append(Entry(Need.MEDIUM, _labelled("Approved plan", handoff.plan, _LONG)))
-    entries += _tiered(map(test_line, reversed(handoff.tests)), 1, Need.HIGH)
+    entries += _tiered(map(test_line, reversed(handoff.tests[-_FEW:])), 1, Need.HIGH)
     if result.files:
         entries.append(Entry(Need.ESSENTIAL, f"Checked just now: {result.verdict}; {checked}."))
     entries += _tiered(altered, _MANY, Need.ESSENTIAL)
@@ -112,10 +118,14 @@ def _standing(handoff: Handoff) -> list[Entry]:
     entries = []
     if handoff.goal:
         goal = handoff.goal._replace(text=" ".join(handoff.goal.text.split()))
-        entries.append(Entry(Need.ESSENTIAL, _labelled(GOAL, goal)))
+        if goal.by == SUMMARY and _reports_after(goal, handoff):
+            goal = goal._replace(by=f"{SUMMARY}, which is older than the reports below")
+        entries.append(Entry(Need.ESSENTIAL, _labelled(GOAL, goal, _GOAL)))
     if handoff.first_request:
-        entries.append(Entry(Need.HIGH, _labelled("It began with", handoff.first_request, _BRIEF)))
-    if handoff.branch:
+        entries.append(
+            Entry(Need.HIGH, _labelled("An early request", handoff.first_request, _BRIEF))
+        )
+    if handoff.branch not in ("", "HEAD"):
         entries.append(Entry(Need.HIGH, f"Git branch then: {handoff.branch}"))
     if handoff.latest_request and handoff.latest_request != handoff.next_action:
         entries.append(Entry(Need.ESSENTIAL, _labelled("Latest request", handoff.latest_request)))
@@ -127,7 +137,7 @@ def _standing(handoff: Handoff) -> list[Entry]:
         entries.append(Entry(Need.ESSENTIAL, _labelled("Next action", handoff.next_action)))
     pending = [_labelled("Pending, NOT decided or approved", item) for item in handoff.pending]
     entries += _tiered(pending, _FEW, Need.ESSENTIAL)
-    tasks = [_labelled("Open task", item) for item in handoff.tasks]
+    tasks = [_labelled("Left open in the task list", item) for item in handoff.tasks]
     return entries + _tiered(tasks, _MANY, Need.HIGH)
 
 
@@ -153,18 +163,22 @@ def _summary(handoff: Handoff) -> list[Entry]:
     summary = handoff.summary
     if summary is None:
         return []
-    superseded = any((item.line or 0) > (summary.line or 0) for item in handoff.conclusions)
+    reports = _reports_after(summary, handoff)
     entries = []
     for name, text in sections.of(summary.text):
-        if name not in _SECTIONS:
+        if name not in _SECTIONS or reports >= _OUTDATED_AFTER.get(name, _MANY):
             continue
         need, label = _SECTIONS[name], "Latest summary"
-        if superseded:
-            label = "Summary, partly outdated by the reports above"
+        if reports:
+            label = "Summary from before the reports above, so its tasks may be done"
         if name:
             label += f"; {name.lower()}"
         entries.append(Entry(need, _labelled(label, Item(text, summary.line), _LONG)))
     return entries
+
+
+def _reports_after(item: Item, handoff: Handoff) -> int:
+    return sum((report.line or 0) > (item.line or 0) for report in handoff.conclusions)
 
 
 def _tiered(texts: Iterable[str], first: int, need: Need) -> list[Entry]:

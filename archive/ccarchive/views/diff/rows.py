@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ccarchive.base import times
-from ccarchive.base.text import one_line, shorten, width
+from ccarchive.base.text import count, one_line, shorten, width
 from ccarchive.diff.findings import Finding
 from ccarchive.diff.lost import Lost
 from ccarchive.sessions.diff import Diff
@@ -48,7 +48,9 @@ def title(words: str, number: int) -> str:
 
 
 def legend(change: Diff, columns: int) -> str:
-    return paint(shorten(f"  ({GIVEN_BACK} = {wording.given_back(change)})", columns), "dim")
+    things = count(len(change.given_back), "thing")
+    text = f"  Claude was given back {things} you said; {GIVEN_BACK} marks those listed here."
+    return paint(shorten(text, columns), "dim")
 
 
 def brief(change: Diff, item: Lost, columns: int, most_rows: int) -> list[str]:

@@ -135,8 +135,9 @@ def _summary_opening(change: Diff, columns: int) -> list[str]:
     summary = change.summary
     if not summary:
         return []
-    lead = f"Summary ({count(len(summary), 'character')}): "
-    opening = summary.partition("Summary:\n")[2] or summary.partition("\n")[2] or summary
-    opening = re.sub(r"(?i)\A\W*1\W+Primary Request(?: and Intent)?:\W*", "", opening)
-    opening = opening.partition("\n\nIf you need")[0].replace("**", "")
+    own = summary.partition("Summary:\n")[2] or summary.partition("\n")[2] or summary
+    own = own.partition("\n\nIf you need")[0]
+    lead = f"Summary ({count(len(own), 'character')}): "
+    opening = re.sub(r"(?i)\A\W*1\W+Primary Request(?: and Intent)?:\W*", "", own)
+    opening = opening.replace("**", "")
     return [lead + paint(shorten(opening, columns - len(lead)), "dim")]

@@ -56,6 +56,8 @@ def totals(change: Diff) -> list[str]:
 
 def verdict(change: Diff) -> str:
     """What to say when no lost decision was found."""
+    if not change.summary and change.removal.unreadable:
+        return "The summary is torn, or has not been written yet, so nothing can be compared."
     if not change.summary:
         return "The summary has not been written to the transcript, so nothing can be compared."
     if not change.losses.said:
@@ -64,13 +66,6 @@ def verdict(change: Diff) -> str:
     if change.asked:
         return f"Claude found no lost decision {among}."
     return f"No lost decision stands out {among}. The check can miss one."
-
-
-def given_back(change: Diff) -> str:
-    if not change.given_back:
-        return ""
-    things = count(len(change.given_back), "thing")
-    return f"given back to Claude after the compaction: {things} you said in all"
 
 
 def caveats(change: Diff) -> Iterator[str]:
