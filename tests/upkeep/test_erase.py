@@ -294,8 +294,6 @@ def test_a_snapshot_that_has_lost_its_ref_is_not_passed_over(machine):
     lost.path.unlink()
     ref = machine.git("for-each-ref", "--format=%(refname)", f"refs/heads/sessions/*/{lost.id}")
     machine.git("update-ref", "-d", ref.strip())
-    assert f"session {lost.id} is damaged" in erase(machine, KEY, status=1).stderr
-    machine.run("verify", status=None)
     erase(machine, KEY)
     assert holders(machine.home, CORE) == []
     assert snapshots(machine, lost.id)

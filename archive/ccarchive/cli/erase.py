@@ -6,7 +6,7 @@ import click
 from ccarchive.base.errors import ArchiveError, BadInputError, NotFoundError
 from ccarchive.base.text import count
 from ccarchive.cli import here, output
-from ccarchive.upkeep import erase
+from ccarchive.upkeep import erase, repair
 from ccarchive.views import secrets as view
 
 _KEYBOARDS = {"nt": "CONIN$", "posix": "/dev/tty"}
@@ -28,8 +28,7 @@ def command(ids: tuple[str, ...], live: bool, dry_run: bool, yes: bool) -> None:
     if not ids:
         text = _text()
     archive, searching = here.archive(), output.progress("Searching")
-    if not dry_run:
-        erase.finish(archive.home)
+    repair.after_kills(archive.home)
     if ids:
         erasures = erase.of_ids(archive.home, ids, searching)
     else:
@@ -71,7 +70,6 @@ def _confirmed() -> bool:
 
 
 def _report(plan: erase.Plan, outcome: erase.Outcome, live: bool) -> None:
-
     problems = [f"session {name} is damaged: run `ccarchive verify`" for name in outcome.damaged]
     problems += [f"{path} could not be changed" for path in outcome.unmasked]
     if problems:

@@ -8,6 +8,7 @@ from ccarchive.base.errors import ArchiveError
 from ccarchive.base.text import count, shorten
 from ccarchive.cli import complete, here
 from ccarchive.cli.output import note, say
+from ccarchive.sessions import catalog
 from ccarchive.upkeep import choice, forget
 from ccarchive.upkeep.choice import Plan
 from ccarchive.views.listings import size
@@ -40,6 +41,10 @@ def command(
     for name in sessions or [""]:
         here.archive(name=name)
     home = Archive.open().home
+    if not sessions or not all(catalog.matching(home, name) for name in sessions):
+        from ccarchive.upkeep import repair  # late: a session that is named does without it
+
+        repair.after_kills(home)
     plan = choice.plan(home, sessions, project, older_than, damaged)
     _preview(plan)
     if dry_run:
@@ -72,6 +77,10 @@ def _preview(plan: Plan) -> None:
         say(f"    {times.dated(doomed.active)} · {about}")
     if plan.with_project_pins:
         say("  the project's pins")
+    for record in plan.records:
+        say(f"  what cannot be read of the record {record.name}")
+        if record.kind == "erased":
+            say("    Texts that only it names can be archived again, until you erase them again.")
     for path in plan.extracted:
         say(f"  restored files in {path}")
     _list("Forks and restored copies that hold the same messages, and stay:", plan.copies)

@@ -1,7 +1,7 @@
 import click
 
 from ccarchive.cli import here, output
-from ccarchive.upkeep import erase, secrets
+from ccarchive.upkeep import secrets
 from ccarchive.views import secrets as view
 
 
@@ -10,7 +10,6 @@ from ccarchive.views import secrets as view
 def command(as_json: bool) -> None:
     """List the likely secrets in the archive, masked."""
     archive = here.archive()
-    erase.finish(archive.home)
     survey = secrets.survey(archive.home, output.progress("Searching"))
     if as_json:
         output.show_json(view.as_json(survey))

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from ccarchive.base.errors import BadInputError, FormatError
-from ccarchive.base.system import listing
+from ccarchive.base.system import listing, read_file
 from ccarchive.base.text import file_name, from_file_name
 from ccarchive.store import refs
 
@@ -15,11 +15,14 @@ FORMAT = 1
 GROUPED_FORMAT = 2  # that of a snapshot whose side files lie in groups
 FORMAT_FILE = "ccarchive-format"
 ORIGIN_FILE = "ccarchive-origin"
+# How far erasing has come. In the repository, so that a backup says what is true of itself.
+ERASED_FILE = "ccarchive-erased"
 SESSIONS = "sessions"
 PINS = "pins"
 HANDOFFS = "handoffs"
 FORGOTTEN = "forgotten"
 ERASED = "erased"
+ERASED_KEY = "texts"  # of the one branch of that kind that a machine has
 POLICY = "policy"
 DAMAGED = "damaged"
 KINDS = (SESSIONS, PINS, HANDOFFS, FORGOTTEN, ERASED, POLICY, DAMAGED)
@@ -71,8 +74,7 @@ def check_format(root: str) -> None:
 
 def read_marker(root: str, name: str) -> str:
     try:
-        with open(os.path.join(root, name), "rb") as file:
-            return file.read(100).decode("ascii", "replace").strip()
+        return read_file(os.path.join(root, name))[:100].decode("ascii", "replace").strip()
     except (FileNotFoundError, NotADirectoryError):
         return ""
 

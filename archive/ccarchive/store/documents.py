@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from contextlib import suppress
 from typing import Any
 
 from ccarchive.base.errors import DamagedError
@@ -24,6 +25,14 @@ def read(repository: Repository, branch: Branch, tip: str | None = None) -> dict
     document: dict[str, Any] = repository.objects.json(entries[DOCUMENT][1])
     require_format(document.get("format"), branch.name)
     return document
+
+
+def newest_readable(repository: Repository, branch: Branch) -> dict[str, Any]:
+    with suppress(DamagedError):
+        for commit in repository.commits(repository.tip(branch)):
+            with suppress(DamagedError):
+                return read(repository, branch, commit.id)
+    return {}
 
 
 def from_every_origin(repository: Repository, kind: str, key: str) -> list[dict[str, Any]]:

@@ -102,6 +102,11 @@ class Repository:
         """Keep every writer out: one could otherwise reuse an object as it is being deleted."""
         return self.home.lock("archive", patience=patience)
 
+    def await_writers(self) -> None:
+        """Afterwards every writer has seen the orders that were recorded before."""
+        with self.exclusive():
+            pass
+
     def own(self, kind: str, key: str) -> Branch:
         return Branch(kind, self.origin, key)
 
@@ -153,8 +158,8 @@ class Repository:
 
     def _write(self, name: str, content: str) -> bool:
         path, data = os.path.join(self.root, name), os.fsencode(content)
-        with suppress(FileNotFoundError), open(path, "rb") as file:
-            if file.read() == data:
+        with suppress(FileNotFoundError):
+            if system.read_file(path) == data:
                 return False
         system.write_file(path, [data])
         return True

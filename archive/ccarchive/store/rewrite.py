@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -103,7 +102,7 @@ def clear_staging(repository: Repository) -> None:
     """Remove the unfinished files of killed writers, if no writer is at work."""
     if system.listing(repository.objects.staging):
         with suppress(BusyError), repository.exclusive(patience=0):
-            shutil.rmtree(repository.objects.staging, ignore_errors=True)
+            system.remove_tree(repository.objects.staging)
 
 
 def _prepare(repository: Repository, earlier_copies: set[str]) -> _Plan:
@@ -141,11 +140,13 @@ def _garbage(
     doomed_keys = keys | {key[:40] for key in keys}
     doomed: set[str] = set()
     kept: set[str] = set()
-    for stray in strays.among(repository.objects, unneeded):
+    found = strays.among(repository.objects, unneeded)
+    committed = {stray.key for stray in found if stray.commit}
+    for stray in found:
         held = reach.under(repository.objects, stray.tree).objects | {stray.root}
         if stray.key in doomed_keys:
             doomed |= held
-        else:
+        elif stray.key in committed or not complete:  # or else its writer was killed
             kept |= held
     if not complete:  # what belongs to nobody may be part of what is damaged
         unneeded &= doomed
@@ -162,7 +163,7 @@ def _delete(repository: Repository, plan: _Plan) -> None:
     for path in loose:
         system.remove(path)
     for leftover in _LEFTOVERS:
-        shutil.rmtree(os.path.join(repository.root, leftover), ignore_errors=True)
+        system.remove_tree(os.path.join(repository.root, leftover))
     system.remove(os.path.join(repository.root, "info", "refs"))
     for entry in system.listing(objects.pack_folder):
         if entry.name.startswith(("tmp_", ".tmp-")):  # of an interrupted `git gc`

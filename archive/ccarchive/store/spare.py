@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import zlib
 from contextlib import suppress
 
@@ -33,7 +32,7 @@ def retire(repository: Repository) -> None:
             if branch:
                 with repository.writing(branch.key):
                     use_up(repository, branch)
-    shutil.rmtree(os.path.join(repository.root, FOLDER), ignore_errors=True)
+    system.remove_tree(os.path.join(repository.root, FOLDER))
 
 
 def use_up(repository: Repository, branch: Branch) -> None:
@@ -68,8 +67,8 @@ def _folders(repository: Repository) -> list[str]:
 def _read(path: str) -> tuple[list[RawObject], str | None]:
     """The objects, and the newest tip."""
     items, tip = [], None
-    with suppress(FileNotFoundError), open(path, "rb") as file:
-        for entry in file.read().split(_MARK):
+    with suppress(FileNotFoundError):
+        for entry in system.read_file(path).split(_MARK):
             try:
                 body = zlib.decompress(entry)
             except zlib.error:

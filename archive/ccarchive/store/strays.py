@@ -36,18 +36,21 @@ class Stray(NamedTuple):
 
 def find(repository: Repository, damaged: Iterable[Branch]) -> list[Stray]:
     """All of them, those behind a broken commit of a `damaged` branch included."""
-    objects = repository.objects
-    stored = set(objects.loose())
-    for pack in objects.packs():
+    return among(repository.objects, unneeded(repository, damaged))
+
+
+def unneeded(repository: Repository, damaged: Iterable[Branch] = ()) -> set[str]:
+    """The objects that no ref leads to."""
+    stored = set(repository.objects.loose())
+    for pack in repository.objects.packs():
         with suppress(FileNotFoundError, *packs.UNREADABLE):
             stored.update(pack.oids())
-    needed, _ = marks.marking(repository, afresh={branch.ref for branch in damaged})
-    return among(objects, stored - needed)
+    return stored - marks.marking(repository, afresh={branch.ref for branch in damaged}).objects
 
 
-def among(objects: Objects, unneeded: Iterable[str]) -> list[Stray]:
+def among(objects: Objects, oids: Iterable[str]) -> list[Stray]:
     commits, trees = [], set()
-    for oid in sorted(unneeded):
+    for oid in sorted(oids):
         with suppress(DamagedError):
             item = objects.read(oid)
             if item.kind == COMMIT:

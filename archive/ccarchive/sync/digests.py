@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from ccarchive.base import config
 from ccarchive.base.home import Home
-from ccarchive.sessions.rules import forgotten
+from ccarchive.sessions.rules import unfinished
 from ccarchive.store import branches
 from ccarchive.store.branches import ERASED, FORGOTTEN
 from ccarchive.sync.kinds import CONTENT, RULES
@@ -26,7 +26,7 @@ def deletions(home: Home) -> str:
 def rules(home: Home) -> str:
     """Of whatever decides what is archived, taken and sent."""
     settings = config.load(home)
-    pending = sorted(forgotten.unfinished(home))
+    pending = sorted(unfinished.listed(home))
     return _digest([_of_branches(home, RULES), settings["exclude"], settings.problem, pending])
 
 

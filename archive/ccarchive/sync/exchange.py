@@ -18,7 +18,7 @@ from ccarchive.sync.receive import Receiver
 from ccarchive.sync.remote import Remote
 from ccarchive.sync.report import Report
 from ccarchive.sync.send import Sender
-from ccarchive.upkeep import forget
+from ccarchive.upkeep import forget, interrupted
 
 _ATTEMPTS = 12
 
@@ -37,7 +37,7 @@ def sync(
     with home.lock("sync"):
         connection.set_up(repository, url, key_file, tell)
         try:
-            with connection.opened(repository, unattended) as remote, home.lock(forget.LOCK):
+            with connection.opened(repository, unattended) as remote, home.lock(interrupted.LOCK):
                 repository.create()
                 _Exchange(repository, remote, catch_up, report).run()
         except Exception as error:

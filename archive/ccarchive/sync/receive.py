@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from ccarchive.base.errors import BusyError, DamagedError
 from ccarchive.claude import folders
-from ccarchive.sessions.rules import erased, forgotten
+from ccarchive.sessions.rules import erased, forgotten, unfinished
 from ccarchive.sessions.rules.policy import Policy
 from ccarchive.store import masking, reach, rewrite
 from ccarchive.store.branches import FORGOTTEN, SESSIONS, Branch
@@ -116,7 +116,7 @@ class Receiver:
             return []
         repository = self.repository
         ordered = {move.branch.key for move in moves if move.branch.kind == FORGOTTEN}
-        forgotten.begin(repository.home, ordered)
+        unfinished.begin(repository.home, ordered)
         if any(move.has_twin for move in moves):
             repository.adopt_origin(os.urandom(6).hex())
         with repository.shared():

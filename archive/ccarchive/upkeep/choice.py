@@ -11,13 +11,15 @@ from ccarchive.base import times
 from ccarchive.base.errors import ArchiveError, BadInputError, DamagedError, NotFoundError
 from ccarchive.base.home import Home
 from ccarchive.base.text import file_name
+from ccarchive.claude import folders
 from ccarchive.sessions import catalog, copies, pins
 from ccarchive.sessions.catalog import Entry
 from ccarchive.sessions.rules import forgotten, selection
 from ccarchive.sessions.rules.forgotten import Order
 from ccarchive.sessions.rules.policy import Policy
 from ccarchive.sessions.rules.selection import Selection
-from ccarchive.store.branches import DAMAGED, SESSIONS
+from ccarchive.store.branches import DAMAGED, FORGOTTEN, SESSIONS, Branch
+from ccarchive.store.check import BranchCheck
 from ccarchive.store.repository import Repository
 from ccarchive.sync import files
 
@@ -45,6 +47,8 @@ class Plan:
     orders: dict[str, Order]  # by session, or by the key of a project's pins
     other_projects: set[str]  # the folders of those that keep a session
     despite_damage: bool
+    records: list[Branch]  # damaged documents, which are given up
+    is_whole_folder: bool
 
 
 def plan(
@@ -62,18 +66,29 @@ def plan(
     selected = Selection("", everything, [])
     if project:
         selected = selection.select(Policy(home), project, everything)
-    chosen = _chosen(home, everything, names, selected, cutoff)
+    records = []
+    if despite_damage:
+        records = _damaged_records(repository, names)
+    no_sessions = {record.key for record in records} - {entry.session for entry in everything}
+    named = {catalog.named(home, name)[0].session for name in names if name not in no_sessions}
+    if names:
+        selected = selected._replace(entries=[e for e in selected.entries if e.session in named])
+    chosen = _chosen(everything, selected.entries, cutoff)
+    is_whole_folder = not names and not cutoff
     pin_keys: set[str] = set()
-    if not names and not cutoff:
+    if is_whole_folder:
         for whole in selected.projects:
             pin_keys.update(pins.project_keys(repository, whole))
-    if not chosen and not pin_keys:
+    if not (chosen or pin_keys or records):
         raise NotFoundError("No archived session matches. `ccarchive log --all` lists them.")
     lines: dict[str, list[Entry]] = defaultdict(list)
     for entry in everything:
         if entry.session in chosen:
             lines[entry.session].append(entry)
     orders = {key: Order(_held(repository, key, despite_damage)[0]) for key in pin_keys}
+    for record in records:
+        if record.kind == FORGOTTEN:  # the session must stay out all the same
+            orders[record.key] = Order([], until=times.stamp())
     sessions = []
     for session, entries in lines.items():
         trees, snapshots = _held(repository, session, despite_damage)
@@ -97,20 +112,26 @@ def plan(
         orders=orders,
         other_projects={entry.project.root for entry in everything if entry.session not in chosen},
         despite_damage=despite_damage,
+        records=records,
+        is_whole_folder=is_whole_folder,
     )
 
 
-def _chosen(
-    home: Home, everything: list[Entry], names: Sequence[str], selected: Selection, cutoff: str
-) -> set[str]:
-    chosen = {entry.session for entry in selected.entries}
-    if names:
-        chosen &= {catalog.named(home, name)[0].session for name in names}
+def _chosen(everything: list[Entry], candidates: list[Entry], cutoff: str) -> set[str]:
+    chosen = {entry.session for entry in candidates}
     if cutoff:
-        recent = [entry for entry in everything if not entry.active or entry.active >= cutoff]
-        chosen -= {entry.session for entry in recent}
+        chosen -= {e.session for e in everything if not e.active or e.active >= cutoff}
     # Older versions of Claude Code file a subagent as a session of its own.
     return chosen | {entry.session for entry in everything if not chosen.isdisjoint(entry.marks)}
+
+
+def _damaged_records(repository: Repository, keys: Sequence[str]) -> list[Branch]:
+    found = []
+    for branch in repository.all_branches():
+        is_named = branch.key in keys and branch.kind not in (SESSIONS, DAMAGED)
+        if is_named and BranchCheck(repository, branch, is_side_name=folders.is_side_name).damage:
+            found.append(branch)
+    return found
 
 
 def _cutoff(older_than: str | None) -> str:

@@ -22,8 +22,9 @@ from ccarchive.sessions.rules.erased import Erasure
 from ccarchive.store import reach, stretches
 from ccarchive.store.branches import Branch
 from ccarchive.store.repository import Repository
+from ccarchive.sync import files
 from ccarchive.transcript import lines
-from ccarchive.upkeep import erasing, secrets
+from ccarchive.upkeep import erasing, interrupted, secrets
 
 # Readers and Claude Code itself go by the values of these fields.
 _STRUCTURAL = {
@@ -53,14 +54,6 @@ class Plan:
 class Outcome:
     damaged: list[str]
     unmasked: list[str]  # of the records that `live` was to mask
-
-
-def finish(home: Home) -> None:
-    """Complete an erasure that was interrupted."""
-    repository = Repository(home)
-    if erasing.is_unfinished(repository):
-        with home.lock("forget"):
-            erasing.enforce(repository)
 
 
 def of_text(home: Home, text: str) -> Erasure:
@@ -130,13 +123,13 @@ def plan(home: Home, erasures: list[Erasure], progress: secrets.Progress = iter)
         settings=_holding(_outside(home, settings), eraser, unreadable),
         unreadable=unreadable,
         is_new=not erased.ids(repository) >= {erasure.id for erasure in erasures},
-        is_synced=os.path.exists(home.path("sync", "remote")),
+        is_synced=files.url(home) is not None,
     )
 
 
 def execute(home: Home, agreed: Plan, live: bool) -> Outcome:
     repository = Repository(home)
-    with home.lock("forget"):
+    with home.lock(interrupted.LOCK):
         erased.order(repository, agreed.erasures)
         damaged = erasing.enforce(repository)
     unmasked = []

@@ -6,13 +6,11 @@ it by sync, and after a kill.
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
-from ccarchive.base import cache, system
+from ccarchive.base import cache
 from ccarchive.base.errors import DamagedError
 from ccarchive.base.home import Home
 from ccarchive.claude import keepers
@@ -24,50 +22,37 @@ from ccarchive.store import masking, rewrite, strays, stretches
 from ccarchive.store.branches import Branch
 from ccarchive.store.repository import Repository
 from ccarchive.upkeep import traces
+from ccarchive.upkeep.repair import Repair
 
-# It lies in the repository, so that one put back from a backup says what is true of itself.
-_PROGRESS = "ccarchive-erased"
-
-
-class _Progress(NamedTuple):
-    done: set[str]  # the erasures that were carried out
-    damaged: set[str]  # except in these sessions
-    begun: bool
-
-
-def is_unfinished(repository: Repository) -> bool:
-    progress = _load(repository)
-    return progress.begun or not erased.ids(repository) <= progress.done
+is_unfinished = erased.is_unfinished
 
 
 def enforce(repository: Repository) -> list[str]:
-    """Returns the sessions that damage kept it from. The caller holds the lock "forget"."""
-    erasures = erased.listed(repository)
-    if not erasures:
-        return []
-    before, everywhere = _load(repository), is_unfinished(repository)
+    """Returns the sessions that damage kept it from. The caller holds `interrupted.LOCK`."""
+    before, everywhere = erased.progress(repository), erased.is_unfinished(repository)
     if not everywhere and not before.damaged:
         return []
-    with repository.exclusive():  # captures that began before the order have ended now
-        _save(repository, before._replace(begun=True))
+    erased.save_progress(repository, before._replace(begun=True))
+    repository.await_writers()
+    # Masking a session deletes what it has on no branch, so that gets a branch first.
+    stale = {branch.key for branch in Repair(repository, may_ask_remote=False).run([])}
+    erasures = erased.listed(repository)
     eraser = erased.eraser_of(erasures)
-    changed, damaged = set(), set()
+    damaged = set()
     for branch in stretches.branches_with_words(repository):
         if everywhere or branch.key in before.damaged:
             try:
                 # A run that was killed may have masked the branch and left its caches.
                 if _mask(repository, branch, eraser) or before.begun:
-                    changed.add(branch.key)
+                    stale.add(branch.key)
             except DamagedError:
                 damaged.add(branch.key)
-    if everywhere or changed:
-        traces.drop(repository.home, changed | damaged | _summaries_with(repository.home, eraser))
-        rewrite.collect(repository)
-        for path in own_files(repository.home):
-            with suppress(FileNotFoundError):
-                in_place.mask(path, eraser)
-    damaged |= _strays_with(repository, eraser)
-    _save(repository, _Progress({erasure.id for erasure in erasures}, damaged, begun=False))
+    rewrite.condemn(repository, *(_strays_with(repository, eraser) - damaged))
+    stale |= rewrite.condemned(repository.root) | damaged | _summaries_with(repository.home, eraser)
+    if everywhere or stale != damaged:
+        _clear(repository, stale, eraser)
+    done = {erasure.id for erasure in erasures}
+    erased.save_progress(repository, erased.Progress(done, damaged, begun=False))
     return sorted(damaged)
 
 
@@ -81,6 +66,17 @@ def own_files(home: Home) -> Iterator[str]:
                     yield path
 
 
+def _clear(repository: Repository, stale: set[str], eraser: Eraser) -> None:
+    """The caches go last: a reader may fill them for as long as the old snapshots exist."""
+    for path in own_files(repository.home):
+        with suppress(FileNotFoundError):
+            in_place.mask(path, eraser)
+    try:
+        rewrite.collect(repository)
+    finally:
+        traces.drop(repository.home, stale)
+
+
 def _summaries_with(home: Home, eraser: Eraser) -> set[str]:
     """All else in the caches comes from the archive, but a summary arrives there first."""
     rows = cache.read(home, "summary")
@@ -88,7 +84,7 @@ def _summaries_with(home: Home, eraser: Eraser) -> set[str]:
 
 
 def _strays_with(repository: Repository, eraser: Eraser) -> set[str]:
-    """Snapshots that have lost their ref. `verify` gives them one, and then they can be masked."""
+    """What is still on no branch was left by a killed writer, and a later one took its place."""
     keys = set()
     with repository.shared():
         for stray in strays.find(repository, []):
@@ -114,24 +110,3 @@ def _mask(repository: Repository, branch: Branch, eraser: Eraser) -> bool:
                     rewrite.replace(repository, branch, new)
                     return True
     return False
-
-
-def _load(repository: Repository) -> _Progress:
-    try:
-        with open(os.path.join(repository.root, _PROGRESS), "rb") as file:
-            row = json.load(file)
-        return _Progress(set(row["done"]), set(row["damaged"]), row["begun"])
-    except FileNotFoundError:
-        return _Progress(set(), set(), begun=False)
-    except (ValueError, KeyError, TypeError):
-        return _Progress(set(), set(), begun=True)
-
-
-def _save(repository: Repository, progress: _Progress) -> None:
-    row = {
-        "done": sorted(progress.done),
-        "damaged": sorted(progress.damaged),
-        "begun": progress.begun,
-    }
-    system.write_file(os.path.join(repository.root, _PROGRESS), [json.dumps(row).encode()])
-    system.sync_folder(repository.root)

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from typing import NamedTuple
 
 from ccarchive.base.errors import ArchiveError, BusyError, DamagedError
 from ccarchive.base.home import Home
 from ccarchive.base.text import file_name
 from ccarchive.sessions import catalog
-from ccarchive.sessions.rules import forgotten, moves
+from ccarchive.sessions.rules import forgotten, moves, unfinished
 from ccarchive.sessions.sweeping import holding
-from ccarchive.store import reach, rewrite
+from ccarchive.store import documents, reach, rewrite
 from ccarchive.store.branches import DAMAGED, Branch
 from ccarchive.store.repository import Repository
 from ccarchive.upkeep import traces
 from ccarchive.upkeep.choice import Plan
-
-LOCK = "forget"
+from ccarchive.upkeep.interrupted import LOCK
+from ccarchive.upkeep.interrupted import finish as finish
 
 
 class Outcome(NamedTuple):
@@ -39,12 +38,18 @@ def execute(home: Home, agreed: Plan) -> Outcome:
                 f"{', '.join(refs)}. "
                 f"Remove each with `git -C {repository.root} update-ref -d REF`, and try again."
             )
+        for branch in agreed.records:
+            _give_up(repository, branch)
         for key, order in agreed.orders.items():
             forgotten.add(repository, key, order)
             if agreed.despite_damage:
                 with repository.writing(key):
                     for branch in forgotten.holding(repository, key):
                         rewrite.replace(repository, branch, None)
+        if agreed.records:
+            rewrite.collect(repository)
+        if agreed.is_whole_folder:
+            moves.forget_folder(home, agreed.folder, agreed.other_projects)
         return enforce(repository, agreed.other_projects)
 
 
@@ -57,22 +62,16 @@ def must_wait(home: Home) -> bool:
         return True
 
 
-def finish(home: Home) -> None:
-    """Complete a forget that was interrupted, unless one is running."""
-    if forgotten.unfinished(home):
-        with suppress(OSError, ArchiveError), home.lock(LOCK, patience=0):
-            enforce(Repository(home))
-
-
 def enforce(repository: Repository, other_projects: set[str] | None = None) -> Outcome:
     """Remove what new orders cover, and every trace of it. The caller holds the lock.
 
     Knowing the folders of the projects that keep a session spares a second look at the catalog.
     """
     home = repository.home
-    keys = forgotten.unfinished(home)
+    keys = unfinished.listed(home)
     if not keys:
         return Outcome(0, set(), set(), set())
+    repository.await_writers()
     shortened, damaged = _shorten(repository, keys)
     rewrite.condemn(repository, *keys)
     freed = rewrite.collect(repository)
@@ -84,8 +83,17 @@ def enforce(repository: Repository, other_projects: set[str] | None = None) -> O
     moves.forget(home, other_projects)
     cleared = shortened | gone
     home.delete("restored", "|".join(re.escape(file_name(key)) for key in cleared))
-    forgotten.end(home, keys - damaged)
+    unfinished.end(home, keys - damaged)
     return Outcome(freed, shortened, keys - gone - damaged, damaged)
+
+
+def _give_up(repository: Repository, branch: Branch) -> None:
+    """Of a damaged document, only the newest version that can be read is kept."""
+    with repository.writing(branch.key):
+        newest = documents.newest_readable(repository, branch)
+        rewrite.replace(repository, branch, None)
+        if newest and branch.origin == repository.origin:
+            documents.write(repository, branch.kind, branch.key, newest)
 
 
 def _shorten(repository: Repository, keys: set[str]) -> tuple[set[str], set[str]]:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from ccarchive.base import system
 from ccarchive.base.errors import ArchiveError, DamagedError, explain
+from ccarchive.base.home import Home
 from ccarchive.claude import folders
 from ccarchive.sessions.capturing import mending
 from ccarchive.sessions.rules import forgotten
@@ -30,9 +31,19 @@ from ccarchive.store.repository import Repository
 from ccarchive.store.strays import Stray
 
 
+def after_kills(home: Home) -> None:
+    """Let a preview see all that the archive holds. Of what killed writers have left, whole
+    snapshots get a branch, and unfinished ones are deleted."""
+    repository = Repository(home)
+    with suppress(OSError):  # a read-only archive can still be previewed
+        if strays.unneeded(repository) or system.listing(repository.objects.staging):
+            Repair(repository).run([])
+            rewrite.collect(repository)
+
+
 class Repair:
-    def __init__(self, repository: Repository) -> None:
-        self.repository = repository
+    def __init__(self, repository: Repository, may_ask_remote: bool = True) -> None:
+        self.repository, self._may_ask_remote = repository, may_ask_remote
         self.notes: list[str] = []
         self.readopted: list[Damage] = []
 
@@ -110,6 +121,8 @@ class Repair:
     @cached_property
     def _remote_branches(self) -> dict[str, Branch]:
         """By their tips."""
+        if not self._may_ask_remote:
+            return {}
         from ccarchive.sync.repair import remote_tips  # late, as above
 
         with self._asking_the_remote():

@@ -10,13 +10,12 @@ from dataclasses import dataclass
 from ccarchive.base.errors import ArchiveError, DamagedError
 from ccarchive.base.home import Home
 from ccarchive.claude import folders
-from ccarchive.sessions.rules import erased
 from ccarchive.store import branches, repacking, rewrite, spare
 from ccarchive.store.branches import DAMAGED, SESSIONS, Branch
 from ccarchive.store.check import BranchCheck
 from ccarchive.store.check import Damage as Damage
 from ccarchive.store.repository import Repository
-from ccarchive.upkeep import forget
+from ccarchive.upkeep import interrupted
 from ccarchive.upkeep.repair import Repair
 
 Progress = Callable[[list[Branch]], Iterable[Branch]]
@@ -52,6 +51,7 @@ def verify(home: Home, progress: Progress = iter) -> Report:
     healed = [item for item in found if (item.key, item.cause) not in causes]
     with suppress(OSError, ArchiveError):
         repair.tidy(is_sound=not remaining)
+    interrupted.finish(home)  # damage may have held it up
     sessions = {branch.key for branch in counts if branch.kind == SESSIONS}
     healed += repair.readopted
     return Report(
@@ -87,8 +87,4 @@ def _finish_what_was_begun(repository: Repository, notes: list[str]) -> None:
         hopeless = repacking.mend_indexes(repository.objects)
     notes += [f"{path} is unreadable, and so is its index." for path in hopeless]
     spare.retire(repository)
-    forget.finish(repository.home)
-    if erased.ids(repository):
-        from ccarchive.upkeep import erase  # late: 30 ms, and few archives have an erasure
-
-        erase.finish(repository.home)
+    interrupted.finish(repository.home)

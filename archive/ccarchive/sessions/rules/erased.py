@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import json
+import os
 from typing import TYPE_CHECKING, NamedTuple
 
+from ccarchive.base import system
 from ccarchive.store import documents
-from ccarchive.store.branches import ERASED
+from ccarchive.store.branches import ERASED, ERASED_FILE, ERASED_KEY
 from ccarchive.store.repository import Repository
 
 if TYPE_CHECKING:
     from ccarchive.secrets.eraser import Eraser
-
-_KEY = "texts"
 
 
 class Erasure(NamedTuple):
@@ -20,9 +21,15 @@ class Erasure(NamedTuple):
     fingerprints: list[dict[str, str]]
 
 
+class Progress(NamedTuple):
+    done: set[str]  # the erasures that were carried out on this machine
+    damaged: set[str]  # except in these sessions
+    begun: bool
+
+
 def listed(repository: Repository) -> list[Erasure]:
     found = []
-    for record in documents.from_every_origin(repository, ERASED, _KEY):
+    for record in documents.from_every_origin(repository, ERASED, ERASED_KEY):
         for row in record["erasures"]:
             found.append(Erasure(row["id"], row["time"], row["fingerprints"]))
     return found
@@ -56,7 +63,7 @@ def masked(repository: Repository, text: str) -> str:
 
 def order(repository: Repository, erasures: list[Erasure]) -> None:
     """From now on these texts are masked in all that is captured, here and on other machines."""
-    with repository.writing(_KEY):
+    with repository.writing(ERASED_KEY):
         known = ids(repository)
         new = [
             {"id": erasure.id, "time": erasure.time, "fingerprints": erasure.fingerprints}
@@ -64,5 +71,27 @@ def order(repository: Repository, erasures: list[Erasure]) -> None:
             if erasure.id not in known
         ]
         if new:
-            own = documents.read(repository, repository.own(ERASED, _KEY)).get("erasures", [])
-            documents.write(repository, ERASED, _KEY, {"erasures": own + new})
+            own = documents.read(repository, repository.own(ERASED, ERASED_KEY)).get("erasures", [])
+            documents.write(repository, ERASED, ERASED_KEY, {"erasures": own + new})
+
+
+def is_unfinished(repository: Repository) -> bool:
+    """So it is too if the record has lost an erasure, which may come back."""
+    known = progress(repository)
+    return known.begun or ids(repository) != known.done
+
+
+def progress(repository: Repository) -> Progress:
+    try:
+        row = json.loads(system.read_file(os.path.join(repository.root, ERASED_FILE)))
+        return Progress(set(row["done"]), set(row["damaged"]), row["begun"])
+    except FileNotFoundError:
+        return Progress(set(), set(), begun=False)
+    except (ValueError, KeyError, TypeError):
+        return Progress(set(), set(), begun=True)
+
+
+def save_progress(repository: Repository, now: Progress) -> None:
+    row = {"done": sorted(now.done), "damaged": sorted(now.damaged), "begun": now.begun}
+    system.write_file(os.path.join(repository.root, ERASED_FILE), [json.dumps(row).encode()])
+    system.sync_folder(repository.root)

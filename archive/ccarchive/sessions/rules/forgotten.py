@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ccarchive.base import system, times
 from ccarchive.base.home import Home
-from ccarchive.base.text import file_name, from_file_name
+from ccarchive.sessions.rules import unfinished as notes
 from ccarchive.store import branches, documents, reach, snapshots
 from ccarchive.store.branches import FORGOTTEN, SESSIONS, Branch
 from ccarchive.store.repository import Repository
 
-_UNFINISHED = "state/forgetting"
 _TAIL_BYTES = 1 << 16
 
 
@@ -80,7 +78,7 @@ def is_forgotten(repository: Repository, session: str, transcript: str = "") -> 
 
 def add(repository: Repository, key: str, order: Order) -> None:
     with repository.writing(key):
-        begin(repository.home, [key])
+        notes.begin(repository.home, [key])
         own = _own(repository, key)
         new = order._replace(id=os.urandom(8).hex(), time=times.stamp()).to_json()
         documents.write(repository, FORGOTTEN, key, {**own, "orders": [*own["orders"], new]})
@@ -130,20 +128,8 @@ def holding(repository: Repository, key: str) -> list[Branch]:
     return [branch for kind in kinds for branch in branches.with_key(repository.root, kind, key)]
 
 
-def begin(home: Home, keys: Iterable[str]) -> None:
-    """Leave word for the next run, in case this one is killed before the bytes are gone."""
-    for key in keys:
-        home.save(f"{_UNFINISHED}/{file_name(key)}", key, durable=True)
-
-
 def unfinished(home: Home) -> set[str]:
-    names = [entry.name for entry in system.listing(home.path(_UNFINISHED))]
-    return {from_file_name(name) for name in names if "." not in name}
-
-
-def end(home: Home, keys: Iterable[str]) -> None:
-    for key in keys:
-        system.remove(home.path(_UNFINISHED, file_name(key)))
+    return notes.listed(home)
 
 
 def _own(repository: Repository, key: str) -> dict[str, Any]:

@@ -1,0 +1,212 @@
+"""`forget` and `erase` leave nothing, whatever else has been used or was killed before."""
+
+import shutil
+from unittest import mock
+
+import pytest
+
+from ccarchive import Archive
+from ccarchive.sessions.judging.chapters import Chapters
+from ccarchive.store import rewrite
+from ccarchive.store.repository import Repository
+from ccarchive.upkeep import erase as erasure
+from ccarchive.upkeep import pack
+from tests.support import archives, edits, faults
+from tests.support.erasing import assert_sound, erase, holders, masked
+from tests.support.machine import Machine
+
+WORD = "zebra7quokka4mandolin"
+INTERACTIVE = {"CLAUDE_CODE_ENTRYPOINT": "cli"}
+
+
+class Killed(BaseException):
+    pass
+
+
+def use_everything(machine):
+    """Returns a session that has the word wherever a word can be, and one that does not."""
+    made, other = machine.session(), machine.session()
+    other.turn("Never use floats for money.")
+    made.turn(f"Always deploy with {WORD}, never without it.")
+    edits.write(made, f"keys/{WORD}.txt", f"key = {WORD}\n")
+    edits.backup(machine, made, "old.env", f"PASSWORD={WORD}\n".encode())
+    made.subagent("a1").turn(f"Check {WORD}")
+    machine.hook("PreCompact", made, trigger="manual")
+    reply = f"<summary>They deploy with {WORD}.</summary>"
+    machine.hook("SubagentStop", made, agent_id="a1", agent_type="", last_assistant_message=reply)
+    made.compact("They deploy.")
+    machine.hook("SessionStart", made, source="compact")
+    machine.hook("SubagentStop", made, agent_id="a2", agent_type="", last_assistant_message=reply)
+    made.turn(f"Go on with {WORD}")
+    machine.run("snapshot", made.path, other.path)
+    machine.run("pin", "--session", made.id, f"Use {WORD}")
+    for command in ("handoff", "restore", "diff", "show"):
+        machine.run(command, made.id)
+    for command in (["search", "deploy"], ["files"], ["secrets"], ["log", "--since", "2d"]):
+        machine.run(*command)
+    machine.run("restore", "--file", f"keys/{WORD}.txt")
+    machine.settle()
+    return made, other
+
+
+def remove(machine, how, session):
+    if how == "erase":
+        return erase(machine, WORD)
+    if how == "forget":
+        return machine.run("forget", session.id, "--yes")
+    return machine.run("forget", "--project", session.cwd, "--yes", status=None)
+
+
+def kill_capture(machine, session, before):
+    with mock.patch(before, side_effect=Killed), pytest.raises(Killed):
+        archives.save(machine, session)
+
+
+@pytest.mark.parametrize("how", ["forget", "erase"])
+def test_after_every_other_feature_and_on_every_machine(installed, tmp_path, how):
+    machine, remote = installed, tmp_path / "remote"
+    made, other = use_everything(machine)
+    remote.mkdir()
+    machine.run("sync", remote)
+    pack.run(archives.home_of(machine))
+    second, key = Machine(tmp_path / "second"), machine.home / "sync.key"
+    second.run("sync", remote, "--key", key)
+    for command in (["search", "--all", "deploy"], ["diff", made.id], ["restore", made.id]):
+        second.run(*command)
+    assert holders(remote, WORD, key) and holders(second.home, WORD)
+    remove(machine, how, made)
+    assert holders(machine.home, WORD) == []
+    made.turn(f"Once more {WORD}")
+    machine.hook("PreCompact", made, trigger="manual")
+    machine.hook("SessionStart", made, INTERACTIVE, source="compact")
+    for command in (["handoff", made.id], ["diff", made.path], ["search", "deploy"]):
+        machine.run(*command, status=None)
+    for one in (machine, second):
+        one.run("sync")
+        one.settle()
+        assert holders(one.home, WORD, key) == []
+        assert one.restored(other.id) == other.bytes
+        assert_sound(one)
+    assert holders(remote, WORD, key) == []
+
+
+STEPS = [
+    "ccarchive.store.trees.Builder.put",
+    "ccarchive.store.trees.commit",
+    "ccarchive.store.repository.Repository.move",
+]
+
+
+@pytest.mark.parametrize("before", STEPS)
+@pytest.mark.parametrize("how", ["project", "erase"])
+def test_what_a_killed_capture_left_goes_too(machine, how, before):
+    kept = machine.session(project=machine.root / "elsewhere")
+    kept.turn("Nothing to hide")
+    archives.save(machine, kept)
+    made = machine.session()
+    made.turn(f"Use {WORD}")
+    kill_capture(machine, made, before)
+    made.path.unlink()
+    assert holders(machine.home, WORD)
+    if how == "erase":
+        erase(machine, WORD, status=None)
+    else:
+        remove(machine, how, made)
+    assert holders(machine.home, WORD) == []
+    assert_sound(machine)
+    assert machine.restored(kept.id) == kept.bytes
+
+
+def test_erase_keeps_history_whose_ref_was_lost(machine):
+    made = machine.session()
+    made.turn(f"The only copy, with {WORD}")
+    archives.save(machine, made)
+    first = made.bytes
+    shutil.rmtree(machine.git_dir / "refs" / "heads" / "sessions")
+    made.path.unlink()
+    made.turn(f"Written anew, with {WORD}")
+    erase(machine, WORD)
+    assert holders(machine.home, WORD) == []
+    assert masked(first, WORD) in archives.contents(machine.home)[made.id]
+
+
+@pytest.mark.parametrize("then", ["command", "start"])
+def test_a_killed_erase_is_finished_by_whatever_comes_next(installed, then):
+    machine = installed
+    made = machine.session()
+    made.turn(f"Always use {WORD}")
+    machine.run("search", "always")
+    home = archives.home_of(machine)
+    plan = erasure.plan(home, [erasure.of_text(home, WORD)])
+    with mock.patch("ccarchive.upkeep.erasing.enforce", side_effect=Killed), pytest.raises(Killed):
+        erasure.execute(home, plan, live=False)
+    if then == "command":
+        assert WORD not in machine.out("show", made.id)
+    else:
+        machine.hook("SessionStart", machine.session(), source="startup")
+        machine.settle()
+    assert holders(machine.home, WORD) == []
+
+
+def test_a_reader_that_began_before_an_erase_caches_nothing(machine):
+    made = machine.session()
+    made.turn(f"Always use {WORD}")
+    made.compact()
+    archives.save(machine, made)
+    home = archives.home_of(machine)
+    reader = Chapters(home, Archive(home).session(made.id).latest.thread)
+    reader.before(None)
+    collect = rewrite.collect
+
+    def save_and_collect(repository: Repository):
+        reader.save()
+        return collect(repository)
+
+    with mock.patch("ccarchive.store.rewrite.collect", save_and_collect):
+        erasure.execute(home, erasure.plan(home, [erasure.of_text(home, WORD)]), live=False)
+    assert holders(machine.home, WORD) == []
+
+
+@pytest.mark.parametrize("kind", ["erased", "forgotten"])
+def test_a_damaged_record_does_not_stop_archiving_for_good(machine, kind):
+    gone, made = archives.saved_sessions(machine, 2)
+    made.turn(f"Use {WORD}")
+    archives.save(machine, made)
+    machine.run("forget", gone.id, "--yes")
+    erase(machine, WORD)
+    ref = machine.git("for-each-ref", "--format=%(refname)", f"refs/heads/{kind}").strip()
+    faults.flip(faults.object_path(machine, f"{ref}:document.json"))
+    made.turn("Go on")
+    advice = machine.error("verify").rpartition("ccarchive ")[2].split()
+    machine.run(*advice, "--yes")
+    assert_sound(machine)
+    erase(machine, WORD)
+    gone.turn("It goes on")
+    machine.run("snapshot", "--all")
+    assert archives.contents(machine.home).keys() == {made.id}
+    assert machine.restored(made.id) == masked(made.bytes, WORD)
+
+
+def test_the_record_of_erasures_comes_back_when_its_ref_is_lost(machine):
+    made = machine.session()
+    made.turn(f"Use {WORD}")
+    archives.save(machine, made)
+    erase(machine, WORD)
+    shutil.rmtree(machine.git_dir / "refs" / "heads" / "erased")
+    archives.save(machine, made)
+    machine.run("log")
+    assert holders(machine.home, WORD) == []
+
+
+def test_a_damaged_record_of_erasures_is_healed_from_the_remote(machine, tmp_path):
+    made = machine.session()
+    made.turn(f"Use {WORD}")
+    archives.save(machine, made)
+    erase(machine, WORD)
+    (tmp_path / "remote").mkdir()
+    machine.run("sync", tmp_path / "remote")
+    ref = machine.git("for-each-ref", "--format=%(refname)", "refs/heads/erased").strip()
+    faults.flip(faults.object_path(machine, f"{ref}:document.json"))
+    assert "Healed" in machine.out("verify")
+    made.turn(f"Again {WORD}")
+    assert machine.restored(made.id) == masked(made.bytes, WORD)
