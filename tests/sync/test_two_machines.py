@@ -1,4 +1,4 @@
-"""Two machines append, exclude, forget, sync and go back to backups, in any order.
+"""Two machines append, exclude, forget, erase, pack, sync and go back to backups, in any order.
 
 A model says how many turns of each session every place may hold, and must hold.
 """
@@ -17,22 +17,30 @@ from ccarchive.sessions.rules import consent
 from ccarchive.store.objects import Objects
 from ccarchive.sync.exchange import sync
 from ccarchive.sync.keys import Key
-from ccarchive.upkeep import choice, forget
+from ccarchive.upkeep import choice, erase, forget, pack
 from tests.support import faults
+from tests.support.erasing import masked
 from tests.support.machine import Machine
 
 SEEDS = int(os.environ.get("CCARCHIVE_TEST_SEEDS", "8"))
 STEPS = 30
+SECRET = "zebra7quokka4mandolin"
 
 
 @dataclass
 class Knowledge:
     held: set = field(default_factory=set)  # a session's number, and how many turns it had
     forgotten: set = field(default_factory=set)  # likewise
+    has_erased: bool = False
 
     def obey(self):
         for number, turns in self.forgotten:
             self.held = {(n, t) for n, t in self.held if n != number or t > turns}
+
+    def shown(self, data):
+        if data and self.has_erased:
+            return masked(data, SECRET)
+        return data
 
     def most(self, number):
         return max((turns for n, turns in self.held if n == number), default=0)
@@ -75,7 +83,10 @@ class World:
         turns = 1 + sum(n == number for n, _ in self.versions)
         if turns > 1 and not session.path.exists():
             session.raw(self.versions[number, turns - 1])
-        session.turn(marker(number, turns))
+        answer = "Done."
+        if session.cwd == self.projects[0]:
+            answer = f"I used {SECRET}."
+        session.turn(marker(number, turns), answer)
         self.versions[number, turns] = session.bytes
         self.live[side][number] = turns
         self.use(side).catch_up()
@@ -109,11 +120,20 @@ class World:
             knows.forgotten.add((number, knows.most(number)))
             knows.obey()
 
+    def erase(self, side, _=None):
+        home = self.use(side).home
+        erase.execute(home, erase.plan(home, [erase.of_text(home, SECRET)]), live=False)
+        self.knows[side].has_erased = True
+
+    def pack(self, side, _=None):
+        pack.run(self.use(side).home)
+
     def sync(self, side, _=None):
         archive, knows = self.use(side), self.knows[side]
         assert not sync(archive.home, archive.catch_up).damaged
         knows.forgotten |= self.remote.forgotten
         self.remote.forgotten |= knows.forgotten
+        knows.has_erased = self.remote.has_erased = knows.has_erased or self.remote.has_erased
         excluded = self.excluded(side)
         knows.held |= {(n, turns) for n, turns in self.remote.held if n not in excluded}
         self._caught_up(side)
@@ -143,7 +163,7 @@ class World:
         self.restore_home(side, part="archive.git")
 
     def check(self, side):
-        archive = self.use(side)
+        archive, shown = self.use(side), self.knows[side].shown
         restored = {
             b"".join(snapshot.read())
             for session in archive.sessions()
@@ -152,12 +172,13 @@ class World:
         for number, session in enumerate(self.sessions):
             most = self.knows[side].most(number)
             own = [found for found in restored if session.id.encode() in found]
-            assert max(own, key=len, default=None) == self.versions.get((number, most))
-        assert {self.versions[version] for version in self.knows[side].held} <= restored
+            assert max(own, key=len, default=None) == shown(self.versions.get((number, most)))
+        assert {shown(self.versions[version]) for version in self.knows[side].held} <= restored
 
     def check_bytes(self):
         places = [(self.machines[side].home, self.knows[side]) for side in (0, 1)]
         for folder, knowledge in [*places, (self._decrypted(), self.remote)]:
+            assert not (knowledge.has_erased and faults.holders(folder, SECRET))
             for number in range(len(self.sessions)):
                 most = knowledge.most(number)
                 assert not faults.holders(folder, marker(number, most + 1))
@@ -195,6 +216,8 @@ def test_what_was_acknowledged_restores_and_what_was_barred_is_nowhere(tmp_path,
         world.append: 10,
         world.sync: 8,
         world.forget: 3,
+        world.erase: 1,
+        world.pack: 2,
         world.copy_transcript: 2,
         world.clean_up: 4,
         world.exclude: 1,

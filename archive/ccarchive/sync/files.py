@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 from contextlib import suppress
 
 from ccarchive.base import system
@@ -32,14 +31,14 @@ def mirror(home: Home, trial: bool = False) -> str:
 
 
 def discard_trial(home: Home) -> None:
-    _remove(mirror(home, trial=True))
+    system.remove_tree(mirror(home, trial=True))
     with suppress(OSError):
         os.rmdir(home.path("sync"))
 
 
 def keep_trial(home: Home) -> None:
-    _remove(mirror(home))
-    os.replace(mirror(home, trial=True), mirror(home))
+    system.remove_tree(mirror(home))
+    system.replace(mirror(home, trial=True), mirror(home))
 
 
 def discard_old_mirror(home: Home) -> None:
@@ -47,14 +46,7 @@ def discard_old_mirror(home: Home) -> None:
     state = home.load("sync/seen/state")
     if isinstance(state, dict) and state.keys() == {"url", "tip", "stamps"}:
         for folder in ("objects", "staging"):
-            _remove(home.path("sync", "quarantine", folder))
+            system.remove_tree(home.path("sync", "quarantine", folder))
         with suppress(OSError):
             os.rmdir(home.path("sync", "quarantine"))
-        _remove(home.path("sync", "seen"))
-
-
-def _remove(folder: str) -> None:
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            system.remove(os.path.join(parent, name))
-    shutil.rmtree(folder, ignore_errors=True)
+        system.remove_tree(home.path("sync", "seen"))

@@ -13,6 +13,7 @@ from dulwich.objects import ZERO_SHA, Commit, ObjectID, ShaFile, Tree
 from dulwich.refs import Ref
 from dulwich.repo import Repo
 
+from ccarchive.base import system
 from ccarchive.base.errors import DamagedError, SyncError
 from ccarchive.store import model
 from ccarchive.store.model import FOLDER, RawObject
@@ -50,7 +51,8 @@ class Folder:
                 # Commits go last, so that one that is there has all that it needs.
                 for oid in reversed(_beyond(self._read, new, self._read, expected)):
                     remote.object_store.add_object(self._read(oid))
-            if not remote.refs.set_if_equals(_ref(branch), _id(expected or ZERO_SHA.decode()), new):
+            old = _id(expected or ZERO_SHA.decode())
+            if not system.patiently(lambda: remote.refs.set_if_equals(_ref(branch), old, new)):
                 raise RefusedError(self.path, "another machine has pushed in the meantime")
 
     def is_empty(self) -> bool:

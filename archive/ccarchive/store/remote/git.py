@@ -110,7 +110,7 @@ class Git:
     def _reset_refs(self, have: str | None) -> None:
         """Git asks only for what its refs lack. This also clears the locks of a killed git."""
         refs = os.path.join(self.mirror, "refs")
-        shutil.rmtree(refs, ignore_errors=True)
+        system.remove_tree(refs)
         os.makedirs(refs, 0o700, exist_ok=True)
         if have:
             self._write("refs/have", f"{have}\n")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import time
 from bisect import bisect_left
 from collections.abc import Collection, Mapping
@@ -101,7 +100,7 @@ class Mirror:
             is_new = os.path.getmtime(self.objects.path(oid)) >= written_since
             if is_new and oid not in keep and self._is_spent(oid):
                 self.discard([oid])
-        shutil.rmtree(self.objects.staging, ignore_errors=True)
+        system.remove_tree(self.objects.staging)
 
     def clear(self) -> None:
         self.discard(list(self.objects.loose()))
