@@ -1,5 +1,9 @@
 import pytest
 
+from tests.support.platforms import needs_git
+
+pytestmark = needs_git
+
 
 def pair(machine, name):
     return [row["id"] for row in machine.json("log", name) if row["compaction"] == 1]

@@ -9,6 +9,7 @@ import pytest
 from packaging.markers import Marker
 
 from tests.support.machine import BIN, REPOSITORY
+from tests.support.platforms import WINDOWS
 
 
 @pytest.mark.parametrize(
@@ -44,12 +45,12 @@ def test_an_installed_copy(machine, source):
     uv("pip", "install", "--python", environment, requirement)
 
     def run(*arguments):
-        line = [environment / "bin" / "ccarchive", *arguments]
+        line = [environment / ("Scripts" if WINDOWS else "bin") / "ccarchive", *arguments]
         return subprocess.check_output(line, cwd=machine.project, env=machine.env, text=True)
 
     assert "Never edit a migration" in run("demo")
     run("install")
-    assert str(environment) in machine.hook_command("PreCompact")
+    assert environment.as_posix() in machine.hook_command("PreCompact")
     session = machine.session()
     session.turn("hello")
     session.compact()

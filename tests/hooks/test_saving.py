@@ -123,7 +123,7 @@ def test_an_archive_that_cannot_be_written_is_told(installed, session):
     installed.hook("PreCompact", session, env, trigger="manual", status=1)
     for source in ("compact", "startup"):
         told = installed.hook("SessionStart", session, env, source=source)["systemMessage"]
-        assert "archived. Not a directory" in told
+        assert "archived. " in told and str(installed.root / "file") in told
 
 
 def test_the_notice_is_for_the_user_only_and_not_for_excluded_projects(installed, session):

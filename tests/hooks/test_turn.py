@@ -10,7 +10,7 @@ def context(reply):
 def test_a_prompt_gets_the_local_time(installed):
     installed.run("config", "set", "timestamps", "true")
     reply = installed.hook("UserPromptSubmit", installed.session(), {"TZ": "IST-5:30"}, prompt="Hi")
-    assert re.search(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d IST \(UTC\+05:30\)$", context(reply))
+    assert re.search(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d \w+ \(UTC\+05:30\)$", context(reply))
 
 
 def test_the_timestamp_hook_imports_nothing_heavy(installed):

@@ -7,6 +7,7 @@ from ccarchive.store import branches, locks, refs
 from ccarchive.store.branches import SESSIONS
 from ccarchive.upkeep import pack
 from tests.support import archives
+from tests.support.platforms import needs_git
 
 
 def test_listings_are_the_same_loose_and_packed(machine):
@@ -49,6 +50,7 @@ def test_moving_many_leaves_out_what_has_moved_on_or_is_held(machine):
     assert [len(archives.contents(machine.home)[s.id]) for s in sessions] == [1, 3, 2]
 
 
+@needs_git
 def test_snapshots_beside_git_gc_in_a_loop(machine):
     sessions = archives.saved_sessions(machine, 3)
     expected = {session.id: [session.bytes] for session in sessions}

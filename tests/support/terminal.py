@@ -5,15 +5,13 @@ import re
 import subprocess
 from contextlib import suppress
 
-import pytest
-
 from tests.support.machine import BIN
+from tests.support.platforms import open_terminal
 
 
 def on_a_terminal(machine, *arguments, typed=""):
     """What the command printed, without colour."""
-    pty = pytest.importorskip("pty", reason="needs a POSIX terminal")
-    ours, theirs = pty.openpty()
+    ours, theirs = open_terminal()
     size = {"TERM": "xterm", "COLUMNS": "80", "LINES": "500"}
     streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
     line = [BIN / "ccarchive", *arguments]

@@ -10,11 +10,12 @@ from contextlib import suppress
 import pytest
 
 from tests.support.machine import BIN
+from tests.support.platforms import open_terminal
 
 
 def on_a_terminal(machine, *arguments, typed=""):
     """All that a command writes, with its colour codes."""
-    ours, theirs = pytest.importorskip("pty").openpty()
+    ours, theirs = open_terminal()
     with subprocess.Popen(
         [BIN / "ccarchive", *map(str, arguments)],
         cwd=machine.project,

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.support import faults
-from tests.support.platforms import SYMLINKS, WINDOWS, assert_mode
+from tests.support.platforms import SYMLINKS, WINDOWS, assert_mode, posix_only
 
 
 def pairs(machine, name):
@@ -74,6 +74,7 @@ def test_an_append_stores_only_the_new_bytes(machine):
     assert 10_000 < stored_bytes(machine) - size < 15_000
 
 
+@posix_only
 def test_a_change_that_keeps_size_and_mtime_is_noticed(machine):
     session = machine.session()
     session.turn("left")
@@ -149,9 +150,12 @@ def test_a_moved_file_is_the_same_session(installed):
     assert installed.restored(session.id) == session.bytes
 
 
+AWKWARD = "日本語 it's" if WINDOWS else '日本語 "quoted" it\'s'
+
+
 @pytest.mark.parametrize("name", ["my 'odd' セッション", "-rf", "a.lock", "..x", "a@2", ".git"])
 def test_any_file_name_is_a_session(machine, name):
-    session = machine.session(name, project=machine.root / '日本語 "quoted" it\'s')
+    session = machine.session(name, project=machine.root / AWKWARD)
     session.turn("こんにちは")
     machine.run("snapshot", session.path, env={"LANG": "C", "PYTHONIOENCODING": "cp932"})
     assert [row["session"] for row in machine.json("log", "--all")] == [name]

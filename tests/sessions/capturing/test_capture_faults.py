@@ -10,6 +10,7 @@ import pytest
 from ccarchive.base.home import Home
 from tests.support import faults
 from tests.support.machine import Machine
+from tests.support.platforms import posix_only
 
 
 @contextmanager
@@ -45,6 +46,7 @@ def test_kill_9_at_every_step_of_a_first_and_a_later_capture(tmp_path):
     assert step > 10
 
 
+@posix_only
 def test_objects_are_synced_before_the_ref_names_them(machine, monkeypatch):
     from ccarchive.base.config import Config
     from ccarchive.sessions.capturing.capture import Request, capture
@@ -126,6 +128,7 @@ def test_a_write_that_fails_halfway_loses_nothing(installed):
 
 
 @pytest.mark.parametrize("fault", ["full", "read-only"])
+@posix_only
 def test_a_full_or_read_only_disk(machine, fault):
     with small_disk(machine.home) as remount:
         machine.run("install")
