@@ -19,7 +19,7 @@ from ccarchive.memory import recall
 from ccarchive.sessions import catalog, resolve
 from ccarchive.sessions.judging import changes
 from ccarchive.sessions.sweeping.sweep import Sweep
-from ccarchive.upkeep import forget, pack
+from ccarchive.upkeep import interrupted, pack
 
 _LONGEST_WAIT = 20.0
 _MOST_FAILURES = 5
@@ -114,7 +114,7 @@ def _sweep(home: Home) -> list[str]:
     """Returns the sessions that it stored."""
     stored = []
     with suppress(BusyError), home.lock("sweep", patience=0):
-        forget.finish(home)
+        interrupted.finish(home)
         report = Sweep(home, thorough=True).run(audit=True)
         for session, reason in report.failures[:_MOST_FAILURES]:
             health.failed(home, session, times.stamp(), "the sweep", reason)

@@ -25,7 +25,7 @@ from ccarchive.sessions.sweeping.due import Due
 from ccarchive.sessions.sweeping.sweep import Sweep
 from ccarchive.store import branches, snapshots
 from ccarchive.store.repository import Repository
-from ccarchive.upkeep import hook_checks, pack
+from ccarchive.upkeep import hook_checks, interrupted, pack
 from ccarchive.upkeep.findings import MOST_OF_A_KIND, NOTE, OK, PROBLEM, Remark
 
 _IMPORT = "Run `ccarchive snapshot --all`."
@@ -41,11 +41,11 @@ def examine(home: Home, folder: str) -> Iterator[Remark]:
         yield NOTE, f"{home.root} is outside your profile, so check that only you can read it."
     if unfinished.listed(home):
         yield PROBLEM, "A `forget` was interrupted. Run `ccarchive log` to finish it."
-    if _is_erasing(home):
+    if interrupted.is_erasing(home):
         yield (
             PROBLEM,
             "An erasure was interrupted, so the archive may still hold the text. "
-            "Run `ccarchive secrets` to finish it.",
+            "Run `ccarchive log` to finish it.",
         )
     if sweep.policy.problem:
         yield PROBLEM, sweep.policy.problem
@@ -61,14 +61,6 @@ def examine(home: Home, folder: str) -> Iterator[Remark]:
         if sweep.policy.excludes(Place("", projects.around(folder), "")):
             yield NOTE, "This folder is excluded, so its sessions are not archived."
         yield from _waiting(home, sweep.due(), folder)
-
-
-def _is_erasing(home: Home) -> bool:
-    if not branches.names(home.repository, branches.ERASED):
-        return False
-    from ccarchive.upkeep import erasing  # late: few have erased, and it is a tenth of `doctor`
-
-    return erasing.is_unfinished(Repository(home))
 
 
 def _amount(home: Home, entries: list[Entry]) -> str:

@@ -46,7 +46,7 @@ class Policy:
         self.coverage = list(self._known.coverage)
         if also:
             self.coverage.append(also)
-        self._aliases = travelling.aliases(home, self.config["exclude"])
+        self._aliases = travelling.aliases(self._known, self.config["exclude"])
         self._patterns = [Pattern(p) for p in [*self.config["exclude"], *self._aliases.patterns]]
         self._was_renamed_since_excluded = cache(self._recognises_as_excluded)
         self._remembered: set[Project] = set()

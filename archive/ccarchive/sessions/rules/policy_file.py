@@ -33,6 +33,11 @@ class Move(NamedTuple):
     time: str
 
 
+class Aliases(NamedTuple):
+    patterns: list[str]
+    remotes: list[str]  # in the form of Project.remote
+
+
 class PolicyFile:
     def __init__(self, value: dict[str, Any]) -> None:
         self.problem = ""
@@ -49,6 +54,11 @@ class PolicyFile:
         self.remotes = _table(value.get("remotes", {}))
         # What recognises each project's folder under another name.
         self.witnesses = _table(value.get("witnesses", {}))
+        # What each pattern that another machine excluded stands for here.
+        self.aliases = {
+            pattern: Aliases(_texts(row["patterns"]), _texts(row["remotes"]))
+            for pattern, row in value.get("aliases", {}).items()
+        }
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -57,6 +67,7 @@ class PolicyFile:
             "worktrees": self.worktrees,
             "remotes": self.remotes,
             "witnesses": self.witnesses,
+            "aliases": {pattern: row._asdict() for pattern, row in self.aliases.items()},
         }
 
 
