@@ -17,9 +17,9 @@ from ccarchive.base.errors import BadInputError, NotFoundError
 from ccarchive.base.home import Home
 from ccarchive.base.projects import Project
 from ccarchive.sessions import catalog
-from ccarchive.sessions.rules import unfinished
 from ccarchive.sessions.session import Session
 from ccarchive.sessions.sweeping.sweep import Progress, Report, Sweep
+from ccarchive.upkeep import interrupted
 
 if TYPE_CHECKING:
     from ccarchive.recovery.files.history import Files
@@ -58,10 +58,7 @@ class Archive:
         self, project: Folder | Project | None = None, name: str = "", progress: Progress = iter
     ) -> Report:
         """Archive what the live transcripts have gained: all, a project's, or a named session's."""
-        if unfinished.listed(self.home):
-            from ccarchive.upkeep import forget
-
-            forget.finish(self.home)
+        interrupted.finish(self.home)
         prefix = re.split("[@/]", name)[0]
         if re.fullmatch("[0-9A-Fa-f-]+", prefix) and not catalog.with_prefix(self.home, prefix):
             prefix = prefix.lower()

@@ -1,6 +1,7 @@
 """One class per kind of failure. Each message names the cause and the next step."""
 
 import errno
+import os
 
 _MOST_CANDIDATES = 12
 
@@ -71,7 +72,8 @@ def explain(error: BaseException) -> str:
             errno.EPERM: "Check its permissions",
         }.get(error.errno or 0, "Check the path")
         cause = str(error.strerror or error)
-        if path := error.filename2 or error.filename:
-            cause += f": {path}"
+        path = error.filename2 or error.filename
+        if isinstance(path, str | bytes | os.PathLike):
+            cause += f": {os.fsdecode(path)}"
         return f"{cause}. {advice}, then try again."
     return f"{type(error).__name__}: {error}"

@@ -10,7 +10,7 @@ from ccarchive.api import Archive
 from ccarchive.base import projects
 from ccarchive.base.errors import AmbiguousError, ArchiveError
 from ccarchive.base.projects import Project
-from ccarchive.cli import output, picker
+from ccarchive.cli import output
 
 
 def session() -> str:
@@ -60,6 +60,8 @@ def _picked(opened: Archive, name: str) -> str:
     try:
         opened.snapshot(name)
     except AmbiguousError as error:
+        from ccarchive.cli import picker  # it brings shutil, 2.5 ms
+
         chosen = picker.pick(error)
         if error.name == repr(stem) and name != stem:
             return _picked(opened, chosen + name.removeprefix(stem))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
@@ -134,4 +133,6 @@ def only_one(**flags: object) -> None:
 
 
 def _terminal() -> os.terminal_size:
+    import shutil  # 2.5 ms, which --json and the commands that print one line need not pay
+
     return shutil.get_terminal_size()
