@@ -3,8 +3,8 @@
     python -m tests.benchmarks.ranking FOLDER...
 
 The folders hold the public transcripts, as NAME.jsonl.zst. The queries in queries.tsv were written
-by a model, from four random messages of each session, before the ranking was. Only those marked
-"tune" were looked at while its weights were chosen.
+by a model, from four random messages of each session. Only those marked "tune" were looked at
+while the ranking's weights were chosen.
 """
 
 import csv

@@ -25,6 +25,8 @@ def test_a_slash_command_is_shown_as_typed_and_its_output_bare():
 def test_a_summary_is_shown_from_its_first_words():
     opening = "This session is being continued from a previous conversation.\n\nSummary:\n"
     assert shown("summary", f"{opening}We build an importer.") == ["We build an importer."]
+    older = opening.replace("Summary:", "Analysis:")
+    assert shown("summary", f"{older}A\nSummary:\nB") == ["Analysis:\nA\nSummary:\nB"]
     assert shown("summary", "Notes\nSummary:\nAll of it") == ["Notes\nSummary:\nAll of it"]
 
 

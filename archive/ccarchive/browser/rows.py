@@ -9,10 +9,11 @@ from rich.style import Style
 from rich.text import Text
 
 from ccarchive.base.text import one_line
+from ccarchive.views.terminal import word_start
 
 _LONGEST = 400  # more than any terminal is wide
 _MATCH = "not dim bold yellow"
-_LEAD = 12  # characters shown before a match
+_LEAD = 8  # characters shown before a match
 
 
 def line(text: str) -> Text:
@@ -49,9 +50,11 @@ def marked(segments: list[Segment], pattern: re.Pattern[str] | None) -> list[Seg
 def from_match(text: str, words: str) -> str:
     pattern = pattern_of(words)
     match = pattern and pattern.search(text)
-    if not match or match.start() <= _LEAD:
+    start = 0
+    if match:
+        start = word_start(text, match.start() - _LEAD)
+    if not start:
         return one_line(text[:_LONGEST])
-    start = match.start() - _LEAD
     return "…" + one_line(text[start : start + _LONGEST])
 
 

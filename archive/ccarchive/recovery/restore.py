@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from ccarchive.base import projects, system
 from ccarchive.base.errors import BadInputError, DamagedError
+from ccarchive.base.long_paths import reachable
 from ccarchive.base.text import file_name
 from ccarchive.claude import folders
 from ccarchive.sessions.snapshot import Snapshot
@@ -39,9 +40,9 @@ def to_disk(chosen: Snapshot, target: str | None, force: bool = False) -> list[s
 
 
 def require_free(path: str, force: bool, unless_sha256: str = "") -> None:
-    if not os.path.lexists(path):
+    if not os.path.lexists(reachable(path)):
         return
-    if not os.path.isfile(path):
+    if not os.path.isfile(reachable(path)):
         raise BadInputError(f"{path} is not a regular file. Choose another path, or use `-o -`.")
     if not force and (not unless_sha256 or system.sha256_of(path) != unless_sha256):
         raise BadInputError(f"{path} exists. Choose another path with -o, or add --force.")

@@ -19,8 +19,8 @@ from ccarchive.search import tokens
 from ccarchive.store import compression
 
 # Deleting a message needs the very tokens that were added, and they follow Unicode's version.
-VERSION = 400 + int(unicodedata.unidata_version.partition(".")[0])
-VOLUME_SIZE = 1 << 15
+VERSION = 500 + int(unicodedata.unidata_version.partition(".")[0])
+VOLUME_SIZE = 1 << 13
 BROKEN = (sqlite3.DatabaseError, UnicodeError)
 _PATIENCE = 60.0
 _LARGEST_BLOCK = 256 * 1024 * 1024

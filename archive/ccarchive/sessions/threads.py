@@ -134,8 +134,18 @@ class ArchivedThread(Thread):
             raise NotFoundError(f"That part of session {self.session} has been forgotten.")
         return self._history_of(file)
 
-    def open(self, file: StoredFile) -> Segments:
-        return self._history_of(file).segments
+    def earlier_conversations(self) -> dict[int, Segments]:
+        """Those that had this session's id before it, each by its last generation."""
+        found = {}
+        history = self.history()
+        while history.first_generation > 0:
+            generation = history.first_generation - 1
+            file = self._fullest(generation)
+            if file is None:
+                break
+            history = self._history_of(file)
+            found[generation] = history.segments
+        return found
 
     def _history_of(self, file: StoredFile) -> History:
         if file.tree not in self._histories:

@@ -17,7 +17,10 @@ _LONGEST_WAIT = 200  # cards between the halves of a pair
 _SURELY_MARKDOWN = re.compile(r"^(```|#{2,4} |\| ?:?-{3})", re.MULTILINE)
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})")
 
-_SUMMARY_OPENING = r"(?s)\AThis session is being continued.{0,1000}?\nSummary:\n(?=.*\S)"
+_SUMMARY_OPENING = (
+    r"(?s)\AThis session is being continued[^\n]*\n+"
+    r"(?:<system-reminder>.*?</system-reminder>\n+)?(?:Summary:\n)?(?=.*\S)"
+)
 _CAVEAT = r"<local-command-caveat>[^<]*</local-command-caveat>"
 _COMMAND_MESSAGE = r"(?:<command-message>[^<]*</command-message>\s*)?"
 _COMMAND = (

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from ccarchive.search.ranking import Match
 
 _AFTER = 300
-_LONG_WORD = 10
 _SPILL_LINES = 20
 
 
@@ -93,7 +92,7 @@ class Listing(NamedTuple):
 def excerpt(text: str, words: list[str], before: int = 25) -> tuple[str, list[tuple[int, int]]]:
     """The text around the first match, and where the words lie in that."""
     text, first, last = _first_match(text, words)
-    start, end = _word_start(text, first - before), last + _AFTER
+    start, end = terminal.word_start(text, first - before), last + _AFTER
     part = text[start:end].strip()
     if start:
         part = "…" + part
@@ -101,14 +100,6 @@ def excerpt(text: str, words: list[str], before: int = 25) -> tuple[str, list[tu
         part += "…"
     pattern = _any_of([" ".join(words), *words, *map(tokens.fold, words), *map(tokens.stem, words)])
     return part, [match.span() for match in pattern.finditer(part)]
-
-
-def _word_start(text: str, place: int) -> int:
-    """Of the word at `place`, unless that is long, as in a language without spaces."""
-    for start in range(place, place - _LONG_WORD, -1):
-        if start <= 0 or text[start - 1].isspace():
-            return max(start, 0)
-    return place
 
 
 def _first_match(text: str, words: Sequence[str]) -> tuple[str, int, int]:

@@ -16,6 +16,7 @@ _STYLES = {
     "mark": click.style("{}", "yellow", bold=True),
     **{colour: click.style("{}", colour) for colour in ("red", "green", "yellow", "cyan")},
 }
+_LONG_WORD = 10
 
 
 def paint(words: str, style: str) -> str:
@@ -135,3 +136,11 @@ def _highlighted(line: str, start: int, end: int, marks: list[tuple[int, int]]) 
             row += line[position:first] + paint(line[first:last], "mark")
             position = last
     return row + line[position:end]
+
+
+def word_start(text: str, place: int) -> int:
+    """Of the word at `place`, unless that is long, as in a language without spaces."""
+    for start in range(place, place - _LONG_WORD, -1):
+        if start <= 0 or text[start - 1].isspace():
+            return max(start, 0)
+    return place

@@ -22,6 +22,7 @@ from ccarchive.store import branches
 from ccarchive.store.manifest import MAIN, agent_of
 
 _SUMMARIES, _MARKS = "files-1", "file-marks-1"
+EARLIER = "earlier/"  # and a generation: names a conversation that had the session's id before
 T = TypeVar("T")
 
 Progress = Callable[[list[Session]], Iterable[Session]]
@@ -128,6 +129,13 @@ def _scanned(thread: ArchivedThread, cached: SessionMarks) -> SessionMarks:
         transcript = ArchivedThread(thread.tip, name).transcript()
         listed, requests = marks.scan(transcript, thread.session, earlier)
         found[name] = Scanned(generation, file.tree, listed, requests)
+    for generation, transcript in thread.earlier_conversations().items():
+        name = f"{EARLIER}{generation}"
+        if name in cached:
+            found[name] = cached[name]
+        else:
+            listed, requests = marks.scan(transcript, thread.session, Scanned())
+            found[name] = Scanned(generation, "", listed, requests)
     return found
 
 

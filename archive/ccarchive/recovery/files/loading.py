@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from ccarchive.recovery.files import events, marks
 from ccarchive.recovery.files.events import Event
 from ccarchive.recovery.files.forms import Content
+from ccarchive.recovery.files.index import EARLIER
 from ccarchive.recovery.files.marks import ATTACHMENT, BACKUP, Place
 from ccarchive.recovery.files.steps import Step
 from ccarchive.sessions.session import Session
@@ -71,7 +72,10 @@ class Loader:
         return session.latest.thread.tip
 
     def _open_transcript(self, session: Session, file: str) -> Segments:
-        return ArchivedThread(self._snapshot(session), file).transcript()
+        snapshot = self._snapshot(session)
+        if file.startswith(EARLIER):
+            return ArchivedThread(snapshot).earlier_conversations()[int(file.removeprefix(EARLIER))]
+        return ArchivedThread(snapshot, file).transcript()
 
     def _read_part(self, session: Session, file: str, start: int, end: int) -> bytes:
         return b"".join(self._transcript(session, file).read(start, end))

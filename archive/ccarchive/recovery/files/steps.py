@@ -11,7 +11,7 @@ from ccarchive.recovery.files.index import Index
 from ccarchive.recovery.files.marks import BACKUP, Mark
 from ccarchive.recovery.files.places import absolute
 from ccarchive.sessions.session import Session
-from ccarchive.store.manifest import MAIN
+from ccarchive.store.manifest import MAIN, agent_of
 from ccarchive.transcript import titles
 
 
@@ -42,11 +42,12 @@ def steps_of(index: Index, holders: Sequence[tuple[Session, str]]) -> list[Step]
 
 def request_for(index: Index, step: Step) -> str:
     """What the user last said. A bare "yes" is given with the request before it."""
-    requests = index.marks(step.session)[MAIN].requests
-    if step.file == MAIN:
-        count = bisect_right(requests, step.mark.call.line, key=lambda r: r.place.line)
-    else:
+    if agent_of(step.file):
+        requests = index.marks(step.session)[MAIN].requests
         count = bisect_right(requests, step.mark.call.time, key=lambda r: r.place.time)
+    else:
+        requests = index.marks(step.session)[step.file].requests
+        count = bisect_right(requests, step.mark.call.line, key=lambda r: r.place.line)
     said = [request.text for request in requests[:count]]
     if not said:
         return ""
