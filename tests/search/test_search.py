@@ -210,15 +210,14 @@ def test_a_damaged_or_outdated_index_is_rebuilt(installed, spoil):
     assert found(installed, "walrus") == ["walrus"]
 
 
-def test_forget_empties_the_index(installed):
+def test_forget_takes_the_sessions_words_out_of_the_index(installed):
     secret, other = installed.session(), installed.session()
     secret.turn("walrus hunter2secret")
     other.turn("walrus stays")
     assert len(found(installed, "walrus")) == 2
     installed.run("forget", secret.id, "--yes")
-    assert not list((installed.home / "cache").glob("search*"))
-    assert found(installed, "walrus", "--all") == ["walrus stays"]
     assert b"hunter2secret" not in (installed.home / "cache" / "search.sqlite").read_bytes()
+    assert found(installed, "walrus", "--all") == ["walrus stays"]
 
 
 def test_hooks_build_no_index(installed):
