@@ -1,16 +1,20 @@
 """`forget` and `erase` leave nothing, whatever else has been used or was killed before."""
 
+import random
 import shutil
+import sqlite3
+from contextlib import closing
 from unittest import mock
 
 import pytest
 
 from ccarchive import Archive
+from ccarchive.base import cache
 from ccarchive.sessions.judging.chapters import Chapters
 from ccarchive.store import rewrite
 from ccarchive.store.repository import Repository
 from ccarchive.upkeep import erase as erasure
-from ccarchive.upkeep import pack
+from ccarchive.upkeep import pack, traces
 from tests.support import archives, edits, faults
 from tests.support.erasing import assert_sound, erase, holders, masked
 from tests.support.machine import Machine
@@ -210,3 +214,34 @@ def test_a_damaged_record_of_erasures_is_healed_from_the_remote(machine, tmp_pat
     assert "Healed" in machine.out("verify")
     made.turn(f"Again {WORD}")
     assert machine.restored(made.id) == masked(made.bytes, WORD)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_nothing_stays_in_the_unused_parts_of_a_database(machine, seed):
+    home, chance = archives.home_of(machine), random.Random(seed)
+    texts = {f"session-{number}": f"<words of {number}>".encode() for number in range(60)}
+    for kind in "abcdefgh":
+        rows = [cache.Row(name, "", text * chance.randrange(1, 40)) for name, text in texts.items()]
+        chance.shuffle(rows)
+        cache.write(home, kind, rows, lambda: True)
+    for name in chance.sample(sorted(texts), 50):
+        traces.drop(home, [name])
+        assert texts.pop(name) not in (machine.home / "cache" / "index.sqlite").read_bytes()
+    rows = cache.read(home, "a")
+    assert {row.session for row in rows if texts[row.session] in row.value} == texts.keys()
+
+
+def test_the_search_index_keeps_no_word_through_many_deletions(machine):
+    home, chance, words = archives.home_of(machine), random.Random(1), {}
+    for number in range(80):
+        made = machine.session(f"session-{number:02}")
+        words[made.id] = chance.randbytes(8).hex()
+        for _ in range(3):
+            made.turn(f"Always use {words[made.id]}. " * chance.randrange(1, 20))
+    machine.run("snapshot", "--all")
+    machine.run("search", "always")
+    for name in chance.sample(sorted(words), 60):
+        traces.drop(home, [name])
+        assert words[name].encode() not in (machine.home / "cache" / "search.sqlite").read_bytes()
+    with closing(sqlite3.connect(machine.home / "cache" / "search.sqlite")) as database:
+        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]

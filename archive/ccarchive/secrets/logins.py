@@ -18,6 +18,8 @@ _PASSWORDS = [
     rf"docker login(?= ){_UP_TO}-p {_ARGUMENT}",
     rf"sshpass -p ?{_ARGUMENT}",
     r"""curl(?= )(?:[^\n|;&]|\\\n){0,300}? (?:-u|--user) ['"]?[^\s:]{1,100}:([^\s'"`\\]{4,200})""",
+    r"""ConvertTo-SecureString (?:-String )?['"]([^'"\n]{4,200})['"]""",
+    r'''psk="([^"\n]{8,63})"''',
     rf"IDENTIFIED (?:WITH \w{{1,40}} )?BY {_ARGUMENT}",
     r"identified (?:with \w{1,40} )?by '([^'\n]{4,200})'",
     r"machine \S{1,200}\s{1,9}login \S{1,200}\s{1,9}password (\S{4,200})",

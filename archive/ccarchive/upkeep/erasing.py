@@ -24,8 +24,6 @@ from ccarchive.store.repository import Repository
 from ccarchive.upkeep import traces
 from ccarchive.upkeep.repair import Repair
 
-is_unfinished = erased.is_unfinished
-
 
 def enforce(repository: Repository) -> list[str]:
     """Returns the sessions that damage kept it from. The caller holds `interrupted.LOCK`."""

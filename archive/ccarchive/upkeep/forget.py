@@ -17,7 +17,6 @@ from ccarchive.store.repository import Repository
 from ccarchive.upkeep import traces
 from ccarchive.upkeep.choice import Plan
 from ccarchive.upkeep.interrupted import LOCK
-from ccarchive.upkeep.interrupted import finish as finish
 
 
 class Outcome(NamedTuple):

@@ -8,7 +8,9 @@ from ccarchive.base import cache, health
 from ccarchive.base.home import Home
 from ccarchive.search import database
 from ccarchive.sync import files
+from ccarchive.upkeep import scrubbing
 
+_DATABASES = ("index.sqlite", "search.sqlite")
 _OLD_CACHES = r"(catalog|swept|digests)-\d+"
 
 
@@ -18,6 +20,8 @@ def drop(home: Home, sessions: Collection[str]) -> None:
     with home.lock("cache"):
         cache.drop(home, sessions)
         database.drop(home, sessions)
+        for name in _DATABASES:
+            scrubbing.scrub(home.path("cache", name))
         home.delete("cache", _OLD_CACHES)
     files.discard_old_mirror(home)
     health.forget(home, set(sessions))

@@ -8,8 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ccarchive.base import system, times
-from ccarchive.base.home import Home
-from ccarchive.sessions.rules import unfinished as notes
+from ccarchive.sessions.rules import unfinished
 from ccarchive.store import branches, documents, reach, snapshots
 from ccarchive.store.branches import FORGOTTEN, SESSIONS, Branch
 from ccarchive.store.repository import Repository
@@ -78,7 +77,7 @@ def is_forgotten(repository: Repository, session: str, transcript: str = "") -> 
 
 def add(repository: Repository, key: str, order: Order) -> None:
     with repository.writing(key):
-        notes.begin(repository.home, [key])
+        unfinished.begin(repository.home, [key])
         own = _own(repository, key)
         new = order._replace(id=os.urandom(8).hex(), time=times.stamp()).to_json()
         documents.write(repository, FORGOTTEN, key, {**own, "orders": [*own["orders"], new]})
@@ -126,10 +125,6 @@ def holding(repository: Repository, key: str) -> list[Branch]:
     """The branches that an order about `key` applies to."""
     kinds = (SESSIONS, branches.PINS, branches.HANDOFFS, branches.DAMAGED)
     return [branch for kind in kinds for branch in branches.with_key(repository.root, kind, key)]
-
-
-def unfinished(home: Home) -> set[str]:
-    return notes.listed(home)
 
 
 def _own(repository: Repository, key: str) -> dict[str, Any]:
