@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ccarchive.base.home import Home
@@ -11,6 +12,7 @@ from ccarchive.memory import budget, earlier_words, pinned, received
 from ccarchive.memory.earlier_words import Ranked
 from ccarchive.sessions import pins, resolve
 from ccarchive.sessions.pins import Pin
+from ccarchive.sessions.rules import erased
 from ccarchive.store.repository import Repository
 from ccarchive.transcript import given_back
 
@@ -29,7 +31,8 @@ class Recalled(NamedTuple):
 
 
 def pins_for(home: Home, project: Project, session: str) -> list[str]:
-    return [pin.text for pin in pins.active(Repository(home), project, [session])]
+    mask = _masking(home)
+    return [mask(pin.text) for pin in pins.active(Repository(home), project, [session])]
 
 
 def words_for(home: Home, session: str, summary: str | None) -> list[Ranked]:
@@ -37,7 +40,19 @@ def words_for(home: Home, session: str, summary: str | None) -> list[Ranked]:
     thread = resolve.thread(home, session)
     chapters = earlier_words.history(home, thread)
     inherited = received.by(home, thread, chapters).words
-    return earlier_words.ranked(thread, chapters, inherited, summary)
+    mask, found = _masking(home), []
+    for position, words in earlier_words.ranked(thread, chapters, inherited, summary):
+        masked = words._replace(text=mask(words.text), question=mask(words.question))
+        found.append(Ranked(position, masked))
+    return found
+
+
+def _masking(home: Home) -> Callable[[str], str]:
+    """An erasure that is still running, or was interrupted, has not reached every snapshot."""
+    eraser = erased.eraser(Repository(home))
+    if eraser is None:
+        return str
+    return eraser.mask_text
 
 
 def inherited_pins(home: Home, session: str) -> list[Pin]:
