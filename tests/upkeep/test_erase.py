@@ -10,7 +10,7 @@ import pytest
 from ccarchive.base.home import Home
 from ccarchive.sessions.sweeping import holding
 from ccarchive.store.frames import MAX_BYTES
-from tests.support import faults
+from tests.support import archives, faults
 from tests.support.erasing import assert_sound, erase, holders, masked
 from tests.support.invented_secrets import invent, private_key
 from tests.support.machine import BIN, Machine
@@ -310,7 +310,7 @@ def test_a_kill_at_any_step_loses_nothing_and_the_next_run_finishes(machine):
     step = 0
     while faults.killed_at(machine, step, "erase", listed["id"], "--yes"):
         machine.git("fsck", "--strict")
-        kept = machine.restored(snapshots(machine, made.id)[0])
+        (kept,) = archives.contents(machine.home)[made.id]
         assert kept in (made.bytes, masked(made.bytes, KEY))
         machine.run("erase", listed["id"], "--yes")
         assert holders(machine.home, CORE) == [], step

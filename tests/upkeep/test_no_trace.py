@@ -152,6 +152,23 @@ def test_a_killed_erase_is_finished_by_whatever_comes_next(installed, then):
     assert holders(machine.home, WORD) == []
 
 
+def test_caches_that_are_newer_than_an_archive_from_a_backup(machine):
+    (made,) = archives.saved_sessions(machine, 1)
+    backup = shutil.copytree(machine.git_dir, machine.root / "backup")
+    earlier = made.bytes
+    made.turn(f"Always use {WORD}")
+    made.compact()
+    machine.run("diff", made.id)
+    machine.run("search", "always")
+    made.path.write_bytes(earlier)
+    shutil.rmtree(machine.git_dir)
+    backup.rename(machine.git_dir)
+    (machine.config / "history.jsonl").write_text(WORD, "utf-8")
+    assert holders(machine.home, WORD)
+    erase(machine, WORD)
+    assert holders(machine.home, WORD) == []
+
+
 def test_a_reader_that_began_before_an_erase_caches_nothing(machine):
     made = machine.session()
     made.turn(f"Always use {WORD}")

@@ -6,7 +6,7 @@ import click
 from ccarchive.base.errors import ArchiveError, BadInputError, NotFoundError
 from ccarchive.base.text import count
 from ccarchive.cli import here, output
-from ccarchive.upkeep import erase, repair
+from ccarchive.upkeep import erase, leftovers
 from ccarchive.views import secrets as view
 
 _KEYBOARDS = {"nt": "CONIN$", "posix": "/dev/tty"}
@@ -28,7 +28,7 @@ def command(ids: tuple[str, ...], live: bool, dry_run: bool, yes: bool) -> None:
     if not ids:
         text = _text()
     archive, searching = here.archive(), output.progress("Searching")
-    repair.after_kills(archive.home)
+    leftovers.clear(archive.home)
     if ids:
         erasures = erase.of_ids(archive.home, ids, searching)
     else:

@@ -9,7 +9,7 @@ from ccarchive.base.text import count, shorten
 from ccarchive.cli import complete, here
 from ccarchive.cli.output import note, say
 from ccarchive.sessions import catalog
-from ccarchive.upkeep import choice, forget
+from ccarchive.upkeep import choice, forget, leftovers
 from ccarchive.upkeep.choice import Plan
 from ccarchive.views.listings import size
 
@@ -42,9 +42,7 @@ def command(
         here.archive(name=name)
     home = Archive.open().home
     if not sessions or not all(catalog.matching(home, name) for name in sessions):
-        from ccarchive.upkeep import repair  # late: a session that is named does without it
-
-        repair.after_kills(home)
+        leftovers.clear(home)
     plan = choice.plan(home, sessions, project, older_than, damaged)
     _preview(plan)
     if dry_run:

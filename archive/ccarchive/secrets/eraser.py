@@ -92,7 +92,7 @@ class Eraser:
         bare = skeleton(line)
         found = [span for text in texts for span in _occurrences(bare, text)]
         if cut_short:
-            length = max(fingerprint.cut_short(bare) for fingerprint in self.fingerprints)
+            length = max((known.cut_short(bare) for known in self.fingerprints), default=0)
             if length:
                 found.append((len(bare) - length, len(bare)))
         if not found:

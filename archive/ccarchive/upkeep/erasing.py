@@ -73,6 +73,7 @@ def _clear(repository: Repository, stale: set[str], eraser: Eraser) -> None:
         rewrite.collect(repository)
     finally:
         traces.drop(repository.home, stale)
+        traces.discard_databases(repository.home, lambda path: in_place.holds(path, eraser))
 
 
 def _summaries_with(home: Home, eraser: Eraser) -> set[str]:

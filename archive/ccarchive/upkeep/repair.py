@@ -9,7 +9,6 @@ from functools import cached_property
 
 from ccarchive.base import system
 from ccarchive.base.errors import ArchiveError, DamagedError, explain
-from ccarchive.base.home import Home
 from ccarchive.claude import folders
 from ccarchive.sessions.capturing import mending
 from ccarchive.sessions.rules import forgotten
@@ -29,16 +28,6 @@ from ccarchive.store.check import BranchCheck, Damage
 from ccarchive.store.repacking import Copier
 from ccarchive.store.repository import Repository
 from ccarchive.store.strays import Stray
-
-
-def after_kills(home: Home) -> None:
-    """Let a preview see all that the archive holds. Of what killed writers have left, whole
-    snapshots get a branch, and unfinished ones are deleted."""
-    repository = Repository(home)
-    with suppress(OSError):  # a read-only archive can still be previewed
-        if strays.unneeded(repository) or system.listing(repository.objects.staging):
-            Repair(repository).run([])
-            rewrite.collect(repository)
 
 
 class Repair:

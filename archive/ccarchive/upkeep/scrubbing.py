@@ -7,7 +7,6 @@ VACUUM would remove it too, but only by writing the whole database twice.
 from __future__ import annotations
 
 import struct
-from contextlib import suppress
 
 # By a page's first byte, the length of its header. Other pages hold no rows, and begin with 0.
 _HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}
@@ -18,7 +17,7 @@ _PAGES_AT_ONCE = 256
 
 def scrub(path: str) -> None:
     """No one may write the database meanwhile. Readers do not look at these bytes."""
-    with suppress(FileNotFoundError), open(path, "r+b") as file:
+    with open(path, "r+b") as file:
         size = int.from_bytes(file.read(100)[_PAGE_SIZE])
         if size < 512:
             return

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import os
+from collections.abc import Callable, Collection
 
-from ccarchive.base import cache, health
+from ccarchive.base import cache, health, system
 from ccarchive.base.home import Home
 from ccarchive.search import database
 from ccarchive.sync import files
@@ -20,8 +21,21 @@ def drop(home: Home, sessions: Collection[str]) -> None:
     with home.lock("cache"):
         cache.drop(home, sessions)
         database.drop(home, sessions)
-        for name in _DATABASES:
-            scrubbing.scrub(home.path("cache", name))
+        for path in _databases(home):
+            scrubbing.scrub(path)
         home.delete("cache", _OLD_CACHES)
     files.discard_old_mirror(home)
     health.forget(home, set(sessions))
+
+
+def discard_databases(home: Home, is_tainted: Callable[[str], bool]) -> None:
+    """A cache knows more than the archive does, if that was put back from a backup."""
+    with home.lock("cache"):
+        for path in _databases(home):
+            if is_tainted(path):
+                system.remove(path)
+
+
+def _databases(home: Home) -> list[str]:
+    paths = [home.path("cache", name) for name in _DATABASES]
+    return list(filter(os.path.isfile, paths))
