@@ -23,7 +23,8 @@ def test_a_remote_is_recorded_in_one_form_without_credentials(tmp_path, url):
 
 
 def test_a_repository_of_dotfiles_is_not_everyones_project(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
     (tmp_path / ".git").mkdir()
     assert projects.around(str(tmp_path / "notes")).root == str(tmp_path.resolve() / "notes")
 

@@ -13,6 +13,9 @@ from tests.support.platforms import WINDOWS
 LATEST = "2025-03-10T16:00:00.000Z"  # noon in the zone below, the day after its clocks went forward
 
 
+with_summer_time = pytest.mark.skipif(WINDOWS, reason="TZ gives Windows no dates for summer time")
+
+
 def read_time_zone():
     if WINDOWS:
         ctypes.CDLL("ucrtbase")._tzset()
@@ -43,6 +46,7 @@ def _eastern_time():
         ("2025-03-08T09:30+09:00", "2025-03-08T00:30:00"),
     ],
 )
+@with_summer_time
 def test_forms(typed, stored):
     assert times.parse(typed, LATEST) == f"{stored}.000Z"
 
@@ -57,6 +61,7 @@ def test_yesterday():
     assert times.friendly(times.parse("yesterday at 14:05")) == "yesterday 14:05"
 
 
+@with_summer_time
 def test_the_end_of_a_minute_and_of_a_short_day():
     assert times.parse("11:05", LATEST, end=True) == "2025-03-10T15:05:59.999Z"
     assert times.parse("2025-03-09", end=True) == "2025-03-10T03:59:59.999Z"
@@ -68,6 +73,7 @@ def test_what_is_no_time_gets_examples(typed):
         times.parse(typed)
 
 
+@with_summer_time
 def test_a_range_covers_both_hours_on_the_night_that_clocks_go_back():
     since = times.parse("2025-11-02 01:00")
     assert since == "2025-11-02T05:00:00.000Z"

@@ -1,3 +1,4 @@
+import json
 import random
 import shutil
 import subprocess
@@ -42,7 +43,7 @@ def test_the_remote_learns_nothing(by_path):
     assert "Keep a copy" in told
     assert_mode(first.home / "sync.key", 0o600)
     by_path.key = first.home / "sync.key"
-    for secret in ("swordfish", session.id, str(first.project)):
+    for secret in ("swordfish", session.id, json.dumps(str(first.project))[1:-1]):
         assert faults.holders(decrypted(by_path), secret)
         assert not faults.holders(by_path.bare, secret)
 

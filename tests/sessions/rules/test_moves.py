@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from ccarchive.base import system
 from ccarchive.claude import folders
 from tests.sessions.rules.test_policy import repository, talk
 from tests.support.cleanup import archived, write
@@ -19,7 +20,7 @@ def listed(machine, folder):
 def copy_and_delete(folder, target):
     """As a move to another disk does, this leaves nothing that recognises the folder."""
     shutil.copytree(folder, target)
-    shutil.rmtree(folder)
+    system.remove_tree(str(folder))
     return target
 
 
