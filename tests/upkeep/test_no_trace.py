@@ -169,6 +169,21 @@ def test_caches_that_are_newer_than_an_archive_from_a_backup(machine):
     assert holders(machine.home, WORD) == []
 
 
+@pytest.mark.parametrize("how", ["forget", "erase"])
+def test_objects_from_an_earlier_backup_do_not_outlast_verify(machine, how):
+    kept, made = archives.saved_sessions(machine, 2)
+    made.turn(f"Use {WORD}")
+    archives.save(machine, made)
+    backup = shutil.copytree(machine.git_dir / "objects", machine.root / "backup")
+    remove(machine, how, made)
+    shutil.copytree(backup, machine.git_dir / "objects", dirs_exist_ok=True)
+    assert holders(machine.home, WORD)
+    assert_sound(machine)
+    assert holders(machine.home, WORD) == []
+    assert machine.restored(kept.id) == kept.bytes
+    assert len(machine.json("log", "--all")) == {"forget": 1, "erase": 2}[how]
+
+
 def test_a_reader_that_began_before_an_erase_caches_nothing(machine):
     made = machine.session()
     made.turn(f"Always use {WORD}")

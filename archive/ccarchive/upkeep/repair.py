@@ -81,13 +81,30 @@ class Repair:
         rewrite.clear_staging(repository)
 
     def _strays_by_key(self, damaged: list[Branch]) -> dict[tuple[str, str], list[Stray]]:
+        """Those that may deserve a branch."""
+        listed = strays.find(self.repository, damaged)
+        by_key = defaultdict(list)
+        for stray in listed:
+            by_key[stray.key].append(stray)
+        for key in by_key.keys() - {branch.key for branch in damaged}:
+            self._condemn_if_superseded(key, by_key[key])
         going = rewrite.condemned(self.repository.root)
         found = defaultdict(list)
-        for stray in strays.find(self.repository, damaged):
+        for stray in listed:
             with suppress(DamagedError):
                 if stray.key not in going and not self._was_forgotten(stray):
                     found[stray.kind, stray.key].append(stray)
         return found
+
+    def _condemn_if_superseded(self, key: str, of_key: list[Stray]) -> None:
+        """Objects that were copied in from a backup may have been forgotten or masked since."""
+        repository = self.repository
+        with self._trying(key):
+            known = set(forgotten.load(repository, key).trees)
+            for branch in forgotten.holding(repository, key):
+                known.update(reach.trees_of(repository, repository.tip(branch)))
+            if all(stray.commit and stray.commit.identity in known for stray in of_key):
+                rewrite.condemn(repository, key)
 
     def _was_forgotten(self, stray: Stray) -> bool:
         return stray.kind != FORGOTTEN and forgotten.is_forgotten(self.repository, stray.key)
