@@ -28,7 +28,7 @@ def test_the_plugin_has_the_packages_version():
 
 @pytest.mark.parametrize("event", wiring.ARCHIVING)
 def test_without_the_program_only_the_start_speaks(machine, event):
-    reply = machine.hook(event, machine.session(), command=f"PATH=/none; {command(event)}")
+    reply = machine.hook(event, machine.session(), {"PATH": str(machine.root)}, command(event))
     assert reply == (
         {"systemMessage": hook_lines.INSTALL_ADVICE} if event == "SessionStart" else {}
     )
