@@ -12,6 +12,7 @@ LOST = {"MK_user1a", "MK_out1x", "MK_user1b"}
 
 
 def compact_at(lab, tokens):
+    lab.run("config", "set", "recall", "pins")  # so that only a resume brings lost words back
     lab.start()
     lab.work(1)
     lab.say("MK_filling", reply("MK_filled", tokens=tokens))
