@@ -39,6 +39,7 @@ def removed_by_diff(lab, name, number):
 
 def test_every_kind_of_compaction_outlives_the_transcript(each_lab):
     lab = each_lab
+    lab.run("config", "set", "recall", "pins")  # or what was removed would be sent again
     lab.start()
     lab.work(1)
     lab.say("/compact keep the rules")

@@ -50,7 +50,9 @@ def test_after_each_kind_of_compaction_and_still_after_the_fourth(each_lab):
             assert request.text.count("MK_pinned 日本語") == 1
             assert "MK_out1x" not in request.markers
     assert "local time" not in lab.api.last.text
-    assert "Additional Instructions" not in lab.api.of_kind("compact")[0].text
+    lab.say("/compact be brief")
+    steered = ["Additional Instructions:" in found.text for found in lab.api.of_kind("compact")]
+    assert steered == [False, False, False, False, True]  # no hook's output steers a summary
 
 
 @pytest.mark.parametrize("compact", [manual, in_mid_turn, forced_by_the_api])

@@ -1,6 +1,6 @@
 """The labelled sessions. They are other people's work, so only their addresses are kept here.
 
-To fetch them with git: python -m tests.benchmarks.judge.data FOLDER
+To fetch them with git: python -m tests.benchmarks.judge.data FOLDER [TABLE_OF_SOURCES]
 """
 
 import csv
@@ -93,4 +93,5 @@ def _file_at(url, commit, path):
 
 
 if __name__ == "__main__":
-    fetch(Path(sys.argv[1]), table("SOURCES.tsv"))
+    folder, *given = (Path(word).resolve() for word in sys.argv[1:])
+    fetch(folder, table(next(iter(given), "SOURCES.tsv")))
