@@ -102,6 +102,10 @@ def test_a_name_that_fails_lists_candidates_or_the_next_step(archive, name, said
     assert all(part in error for part in said), error
 
 
+def test_a_path_where_a_session_is_wanted_is_called_a_path(archive):
+    assert "is a path" in archive[0].error("log", archive[0].project)
+
+
 def test_ids_are_shortened_only_where_that_is_unambiguous(archive):
     short = Archive.open(archive[0].home).shortener()
     assert [short(session) for session in (FIRST, OTHER)] == [FIRST, OTHER[:8]]

@@ -8,7 +8,7 @@ import sys
 
 from ccarchive.api import Archive
 from ccarchive.base import projects
-from ccarchive.base.errors import AmbiguousError, ArchiveError
+from ccarchive.base.errors import AmbiguousError, ArchiveError, BadInputError
 from ccarchive.base.projects import Project
 from ccarchive.cli import output
 
@@ -43,6 +43,11 @@ def archive(project: Project | None = None, name: str = "") -> Archive:
 def named(name: str | None, compacted: bool = False) -> tuple[Archive, str]:
     """The archive, caught up for `name`, and that name with the default session filled in."""
     name = name or ""
+    if os.path.isabs(name) and os.path.lexists(name):
+        raise BadInputError(
+            f"{name} is a path, and a session's id is wanted here. "
+            "`ccarchive snapshot FILE` archives a transcript and prints its id."
+        )
     if re.split("[@/]", name)[0]:
         opened = archive(name=name)
         return opened, _picked(opened, name)
