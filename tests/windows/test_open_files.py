@@ -145,7 +145,7 @@ def test_claude_code_can_change_a_transcript_that_is_being_read(machine, monkeyp
 
     def open_then_change(path, *arguments, **options):
         file = open_regular(path, *arguments, **options)
-        if path == str(session.path) and not changed:
+        if path.endswith(session.path.name) and not changed:
             if change == "deleted":
                 session.path.unlink()
             elif change == "moved aside":
