@@ -248,14 +248,15 @@ def test_the_archive_works_after_git_gc(archive):
     assert archive.machine.restored(f"{archive.session.id}@now") == archive.session.bytes
 
 
-def test_a_ref_that_comes_back_obeys_an_erasure_that_it_missed(machine):
+def test_a_session_whose_ref_was_lost_is_erased_from_and_kept(machine):
     sessions = [machine.session(), machine.session()]
     for session in sessions:
         session.turn("the key is kx7Qp2Lm9Zr4Vt8Nw3Bc")
         archives.save(machine, session)
     next(machine.git_dir.glob(f"refs/heads/sessions/*/{sessions[0].id}")).unlink()
     shutil.rmtree(machine.config)
-    assert "verify" in machine.error("erase", "--yes", given="kx7Qp2Lm9Zr4Vt8Nw3Bc")
+    machine.run("erase", "--yes", given="kx7Qp2Lm9Zr4Vt8Nw3Bc")
+    assert faults.holders(machine.home, "kx7Qp2Lm9Zr4Vt8Nw3Bc") == []
     machine.run("verify")
     assert faults.holders(machine.home, "kx7Qp2Lm9Zr4Vt8Nw3Bc") == []
     assert set(archives.contents(machine.home)) == {session.id for session in sessions}
