@@ -89,9 +89,12 @@ class Record:
 class Reader:
     """Turns lines into records, once each, and counts the lines that it cannot read."""
 
-    def __init__(self, seen: Iterable[str] = (), words_only: bool = False) -> None:
-        """With `words_only`, lines that cannot hold the user's words are not even parsed."""
-        self.seen, self.words_only = set(seen), words_only
+    def __init__(
+        self, seen: Iterable[str] = (), words_only: bool = False, talk_only: bool = False
+    ) -> None:
+        """With `words_only`, lines that cannot hold the user's words are not even parsed. With
+        `talk_only`, those of Claude's replies are parsed too."""
+        self.seen, self.words_only, self.talk_only = set(seen), words_only, talk_only
         self.unreadable = 0
         self._queue = Queue()
 
@@ -124,6 +127,8 @@ class Reader:
         if raw.startswith(_UNSENT_LINES) and not lines.may_be_several(raw):
             return []
         if self.words_only and not _may_hold_words(raw):
+            return []
+        if self.talk_only and b'"text"' not in raw and not _may_hold_words(raw):
             return []
         found, whole = lines.parse(raw)
         if not whole:

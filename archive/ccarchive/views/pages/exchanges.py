@@ -12,7 +12,7 @@ from ccarchive.base.errors import ArchiveError
 from ccarchive.diff.findings import Finding
 from ccarchive.diff.said import Said
 from ccarchive.sessions.transcript import Transcript
-from ccarchive.transcript.records import Record
+from ccarchive.transcript.records import Reader, Record
 from ccarchive.views import cards, labels
 from ccarchive.views.cards import Card
 
@@ -100,7 +100,8 @@ class Exchanges:
         talk: list[Record] = []
         for first, last in _stretches(lines):
             with suppress(ArchiveError):  # a damaged part is shown as it is remembered
-                talk += filter(_is_talk, transcript.messages(first, last))
+                messages = transcript.messages(first, last, reader=Reader(talk_only=True))
+                talk += filter(_is_talk, messages)
         return talk
 
 
