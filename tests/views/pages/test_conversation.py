@@ -75,10 +75,10 @@ def test_markdown_is_rendered_and_code_highlighted(machine, open_page):
     )
     made.turn("keep *my* __stars__\n    and indents", reply)
     page = open_page("show", made.path)
-    assert page.inner_text(".user .text") == "keep *my* __stars__\n    and indents"
-    assert page.locator("td").all_inner_texts() == ["North", "12"]
+    assert page.text_content(".user .text") == "keep *my* __stars__\n    and indents"
+    assert page.locator("td").all_text_contents() == ["North", "12"]
     assert page.get_attribute(".text a", "href") == "https://example.org/guide"
-    assert page.inner_text("pre.code") == "def total():\n    return 12"
+    assert page.text_content("pre.code") == "def total():\n    return 12"
     colour = "(element) => getComputedStyle(element).color"
     keyword = page.locator("pre.code span", has_text="def")
     assert keyword.evaluate(colour) != page.locator("pre.code").evaluate(colour)
@@ -92,10 +92,10 @@ def test_an_edit_is_a_diff(machine, open_page):
     edit = {"old_string": "a = 1\nb = 2\nc = 3", "new_string": "a = 1\nb = 20\nc = 3"}
     made.tool("Edit", {"file_path": "/src/sums.py"} | edit)
     page = open_page("show", made.path)
-    assert page.inner_text(".diff del").strip() == "- b = 2"
-    assert page.inner_text(".diff ins").strip() == "+ b = 20"
-    assert page.inner_text(".diff ins em") == "0"
-    assert "old_string" not in page.inner_text("main")
+    assert page.text_content(".diff del").strip() == "- b = 2"
+    assert page.text_content(".diff ins").strip() == "+ b = 20"
+    assert page.text_content(".diff ins em") == "0"
+    assert "old_string" not in page.text_content("main")
 
 
 def test_images_are_shown(machine, open_page):
@@ -119,9 +119,9 @@ def test_parallel_calls_each_get_their_own_result(machine, open_page):
     first, second = page.locator(".message").all()
     assert not first.locator(".output").is_visible()
     first.locator("summary").click()
-    assert first.locator(".output").inner_text() == "worked"
+    assert first.locator(".output").text_content() == "worked"
     assert second.locator(".output").text_content() == "Exit code 3\nbroke"
-    assert page.locator(".failed .badge").all_inner_texts() == ["failed, exit 3"]
+    assert page.locator(".failed .badge").all_text_contents() == ["failed, exit 3"]
 
 
 @pytest.mark.parametrize("named_by", ["id", "path"])
@@ -137,12 +137,12 @@ def test_a_side_file_alone(machine, open_page):
     made = machine.session()
     spill(made, "alpha\nbeta\ngamma")
     page = open_page("show", made.path, "--file", "tool-results/big.txt", "--line", "2-")
-    assert page.inner_text(".output") == "beta\ngamma"
+    assert page.text_content(".output") == "beta\ngamma"
 
 
 def test_the_pages_commands_run(machine, open_page, long_session):
     machine.run("snapshot", long_session.path)
-    commands = open_page("show", "--line", "1").locator(".commands code").all_inner_texts()
+    commands = open_page("show", "--line", "1").locator(".commands code").all_text_contents()
     read, lost, resume = (machine.out(*command.split()[1:]) for command in commands)
     assert "prompt 17h50" in read and "Compaction 1 of 1" in lost
     assert "prompt 17h50" in long_session.path.with_stem(resume.split()[-1]).read_text("utf-8")
@@ -193,7 +193,7 @@ def test_going_to_a_time_or_line(open_page, long_session, window):
 def test_a_hit_stays_in_view_when_the_filter_is_cleared(open_page, long_session, window):
     page = open_page("show", long_session.path, on=window)
     page.fill("#filter", "H20 PROMPT")
-    assert page.inner_text("#status") == "8 of 97"
+    assert page.text_content("#status") == "8 of 97"
     marked = "[...CSS.highlights.get('match')].map((r) => r.endOffset - r.startOffset)"
     assert page.evaluate(marked) == [6, 3] * 8
     hit = page.locator(".message", has_text="prompt 16h20")

@@ -50,7 +50,7 @@ def test_an_item_from_an_earlier_compaction_leads_to_its_exchange(open_page, ses
 def test_a_lost_decision_leads_to_its_place_even_when_filtered_out(open_page, session, window):
     page = open_page("diff", session.id, on=window)
     decision = page.locator("#lost .decision", has_text=LATER_RULE)
-    assert decision.locator("mark").inner_text() == LATER_RULE
+    assert decision.locator("mark").text_content() == LATER_RULE
     page.select_option("#only", label="Failures")
     page.get_by_role("link", name="Lost", exact=True).click()
     decision.locator("a").click()
@@ -60,7 +60,7 @@ def test_a_lost_decision_leads_to_its_place_even_when_filtered_out(open_page, se
 
 def test_the_commands_and_the_lost_words_can_be_copied(machine, open_page, session):
     page = open_page("diff", session.id)
-    assert session.id in page.inner_text("header")
+    assert session.id in page.text_content("header")
     page.locator(".commands li", has_text="--resume").locator("button").click()
     command = clipboard(page)
     assert command in machine.out("diff", session.id)
@@ -97,7 +97,7 @@ def test_the_summary_is_one_step_away(open_page, session, window):
     page.locator(".message").last.scroll_into_view_if_needed()
     page.keyboard.press("s")
     assert is_in_view(page.locator("#summary"))
-    assert page.inner_text("#summary strong") == "files"
+    assert page.text_content("#summary strong") == "files"
     page.locator(".message").last.scroll_into_view_if_needed()
     page.get_by_role("link", name="Summary", exact=True).click()
     assert is_in_view(page.locator("#summary"))
@@ -127,9 +127,9 @@ def test_what_stayed_is_marked_in_its_place(machine, open_page):
     made.compact(keep=[recent, recent + 1])
     page = open_page("diff", made.path)
     page.select_option("#only", label="Kept")
-    assert page.locator(".user:visible .text").all_inner_texts() == ["a recent prompt"]
+    assert page.locator(".user:visible .text").all_text_contents() == ["a recent prompt"]
     page.select_option("#only", label="Removed")
-    assert page.locator(".user:visible .text").all_inner_texts() == ["an old prompt"]
+    assert page.locator(".user:visible .text").all_text_contents() == ["an old prompt"]
 
 
 def test_redacting_covers_the_exchanges_from_further_back(machine, session):
